@@ -1,0 +1,1 @@
+"""Images, tables, results and the cache."""

@@ -1,0 +1,71 @@
+"""What the pipeline asks of a model. Any object with these members fits, with no subclassing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordsight.files.images import Picture
+from wordsight.records import Reply
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """One prompt. Writing and scoring share a request, so that the prompt is read once."""
+
+    prompt: str
+    replies: int = 0  # how many of the likeliest replies to write; 1 is greedy
+    options: tuple[str, ...] = ()  # whole replies whose log-probabilities are wanted
+    max_tokens: int = 10
+    reply_start: str = ""  # words put in the model's mouth; replies go on from them
+    pictures: tuple[Picture, ...] = ()  # only ever set for a vision model
+
+
+@dataclass(frozen=True, slots=True)
+class Completion:
+    replies: tuple[Reply, ...] = ()  # best first
+    # One log-probability per option. A server that gives none names an option in `replies`.
+    scores: tuple[float, ...] = ()
+    error: str | None = None  # this request alone failed
+
+
+class Completer(Protocol):
+    @property
+    def name(self) -> str:
+        """What the trace calls the model."""
+
+    @property
+    def identity(self) -> str:
+        """Everything besides the request that decides a completion: the cache's key."""
+
+    def complete(self, requests: Sequence[Request]) -> list[Completion]: ...
+
+
+@runtime_checkable
+class LanguageModel(Completer, Protocol):
+    @property
+    def hosted(self) -> bool:
+        """Whether requests cost a round trip. Such a model reads candidates and picks one."""
+
+    @property
+    def prompt_limit(self) -> int:
+        """The most tokens that a prompt may have, with room left for a short reply."""
+
+    def count_tokens(self, text: str) -> int: ...
+
+    def readable(self, text: str) -> str:
+        """The text without the characters that the tokenizer loses."""
+
+
+@runtime_checkable
+class Embedder(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def identity(self) -> str: ...
+
+    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """One unit-length row per text."""

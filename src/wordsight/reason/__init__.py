@@ -1,0 +1,1 @@
+"""Words to answer. Plain Python: no model runtime is imported here."""

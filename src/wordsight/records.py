@@ -1,0 +1,113 @@
+"""What flows through the pipeline: frozen data with no behaviour."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+ImageSource: TypeAlias = "Path | bytes | Image"
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """One thing to answer. It has no field for the right answer, so none can reach a prompt."""
+
+    id: str = ""
+    image: "ImageSource | None" = None
+    image2: "ImageSource | None" = None
+    image_name: str | None = None  # the image as the user wrote it; the result's `image`
+    question: str = ""
+    text: str = ""
+    choices: tuple[str, ...] = ()  # labels or options; empty for an open question
+    description: str | None = None  # ready-made words: no vision model runs
+    description2: str | None = None
+    edited_description: str | None = None  # replaces the words; the vision model still proposes
+    struck: tuple[str, ...] = ()  # candidates that a reviewer has ruled out
+    columns: Mapping[str, Any] = field(default_factory=dict)  # passed through to the result
+    problem: str | None = None  # why the row cannot be answered, if its reader already knows
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """A solved item, shown to the LLM before the one that it must answer."""
+
+    item: Item
+    answer: str
+
+
+@dataclass(frozen=True, slots=True)
+class SeenImage:
+    path: str | None  # absolute; None for an image that was given in memory
+    sha256: str
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    kind: str  # "caption", "description", ...
+    text: str
+    model: str | None = None  # None where the user supplied the words
+    score: float | None = None
+    image: int = 0  # 1 for the right image of a pair
+
+
+@dataclass(frozen=True, slots=True)
+class UsedExample:
+    id: str
+    question: str
+    answer: str
+    similarity: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str
+    logprob: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """One prompt, what the model wrote, and how likely it found the answers that it was given."""
+
+    model: str
+    prompt: str
+    replies: tuple[Reply, ...] = ()
+    scored: tuple[Reply, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    text: str
+    confidence: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    method: str = ""
+    models: Mapping[str, str] = field(default_factory=dict)  # by role: "vision", "llm", ...
+    images: tuple[SeenImage, ...] = ()
+    text: str = ""
+    choices: tuple[str, ...] = ()
+    observations: tuple[Observation, ...] = ()
+    examples: tuple[UsedExample, ...] = ()
+    calls: tuple[Call, ...] = ()
+    cuts: tuple[str, ...] = ()  # whatever a model did not get: text, examples, frames, characters
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    id: str
+    image: str | None
+    status: Literal["ok", "error"]
+    task: Literal["answer", "describe"] = "answer"
+    question: str = ""
+    answer: str | None = None
+    confidence: float | None = None
+    candidates: tuple[Candidate, ...] = ()  # best first
+    needs_review: bool = False
+    description: str | None = None  # in place of the answer fields when the task is "describe"
+    error: str | None = None
+    trace: Trace = field(default_factory=Trace)
+    columns: Mapping[str, Any] = field(default_factory=dict)

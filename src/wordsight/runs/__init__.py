@@ -1,0 +1,1 @@
+"""Long runs: batching, resume and progress."""

@@ -1,0 +1,103 @@
+"""One validated settings object, and the named methods as presets of it."""
+
+import difflib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from wordsight.errors import UsageError
+
+MAX_TEXT_CHARACTERS = 100_000
+MAX_CHOICES = 1_000
+
+
+@dataclass(frozen=True)
+class Method:
+    """Which parts of the one pipeline a method uses."""
+
+    words: bool  # the LLM reads a description of the image
+    vision_answers: bool  # the vision model proposes and scores answers
+    llm_answers: bool
+
+
+METHODS = {
+    "auto": Method(words=True, vision_answers=True, llm_answers=True),
+    "caption": Method(words=True, vision_answers=False, llm_answers=True),
+    "direct": Method(words=False, vision_answers=True, llm_answers=False),
+    "blind": Method(words=False, vision_answers=False, llm_answers=True),
+}
+
+
+class Settings(BaseModel):
+    """Each field is a keyword of `Wordsight`, an option of the commands and a `--config` key."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    method: Literal["auto", "caption", "direct", "blind"] = Field(
+        "auto", description="How to answer. direct is the vision model alone, blind the LLM alone."
+    )
+    effort: Literal["normal", "high"] = Field(
+        "normal", description="high looks longer, for more right answers."
+    )
+    decode: Literal["score", "generate"] = Field(
+        "score", description="Score the allowed answers, or generate a reply and match it to them."
+    )
+    llm: str = Field(
+        "google/flan-t5-large",
+        description="Language model: a Hugging Face id, a folder, or openai:MODEL for a server.",
+    )
+    vision: str = Field(
+        "HuggingFaceTB/SmolVLM-500M-Instruct",
+        description="Vision model: a Hugging Face id or a folder.",
+    )
+    embedder: str = Field(
+        "sentence-transformers/all-MiniLM-L6-v2",
+        description="Sentence embedder that finds similar examples.",
+    )
+    descriptions: Path | None = Field(
+        None, description="Ready-made words for the images, such as the output of describe."
+    )
+    examples: Path | None = Field(None, description="A labelled table to draw examples from.")
+    shots: int | None = Field(
+        None, ge=0, le=100, description="Examples in each prompt. With --examples, 3 by default."
+    )
+    select: Literal["similar", "random"] = Field("similar", description="How to pick examples.")
+    min_confidence: float = Field(
+        0.0, ge=0, le=1, description="Set needs_review on answers that are less sure than this."
+    )
+    seed: int = Field(0, description="Seed for random choices.")
+    device: str = Field(
+        "auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$", description="auto, cpu, cuda or mps."
+    )
+    precision: Literal["auto", "int8", "bf16", "fp32"] = Field(
+        "auto", description="Arithmetic of the local models. auto picks the fastest sound one."
+    )
+    base_url: str | None = Field(None, description="Address of an OpenAI-compatible server.")
+    concurrency: int = Field(8, ge=1, le=512, description="Requests to the server at a time.")
+    timeout: float = Field(120.0, gt=0, description="Seconds to wait for the server's reply.")
+    max_requests: int | None = Field(
+        None, ge=1, description="Stop, resumably, after this many requests to the server."
+    )
+    max_tokens: int | None = Field(
+        None, ge=1, description="Stop, resumably, after the server has used this many tokens."
+    )
+
+    @property
+    def parts(self) -> Method:
+        return METHODS[self.method]
+
+
+def make_settings(**options: Any) -> Settings:
+    """Validate options, and explain the first wrong one in a line."""
+    try:
+        return Settings(**options)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name = str(fault["loc"][0])
+        if fault["type"] == "extra_forbidden":
+            near = difflib.get_close_matches(name, Settings.model_fields, n=1)
+            hint = f"; did you mean {near[0]}?" if near else ""
+            raise UsageError(f"there is no setting {name!r}{hint}") from error
+        raise UsageError(f"{name} cannot be {fault['input']!r}: {fault['msg']}") from error
