@@ -7,6 +7,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
+from wordsight.errors import RunStoppedError
 from wordsight.files.images import Picture
 from wordsight.records import Reply
 
@@ -29,6 +30,14 @@ class Completion:
     # One log-probability per option. A server that gives none names an option in `replies`.
     scores: tuple[float, ...] = ()
     error: str | None = None  # this request alone failed
+
+
+class InterruptedBatchError(RunStoppedError):
+    """Stops the run, and hands over the completions that were already paid for, by position."""
+
+    def __init__(self, message: str, done: dict[int, Completion]) -> None:
+        super().__init__(message)
+        self.done = done
 
 
 class Completer(Protocol):
