@@ -1,0 +1,94 @@
+"""A scripted OpenAI-compatible server on loopback, and the shapes of real servers' replies."""
+
+import contextlib
+import json
+import math
+import re
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+class LoopbackServer(ThreadingHTTPServer):
+    """`script` maps a request's body to a reply's body, or to (status, body)."""
+
+    request_queue_size = 64
+
+    def __init__(self, script):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.script = script
+        self.bodies = []
+        self.authorizations = []
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        threading.Thread(target=self.serve_forever, args=(0.005,), daemon=True).start()
+
+    def stop(self):
+        self.shutdown()
+        self.server_close()
+
+    def sent(self, words):
+        return [body for body in self.bodies if words in prompt_of(body)]
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.bodies.append(body)
+        self.server.authorizations.append(self.headers["Authorization"])
+        known = self.path in ("/v1/chat/completions", "/v1/completions")
+        reply = self.server.script(body) if known else fault(404, "Not Found")
+        status, reply = reply if isinstance(reply, tuple) else (200, reply)
+        payload = (reply if isinstance(reply, str) else json.dumps(reply)).encode()
+        with contextlib.suppress(ConnectionError):  # the client may have timed out
+            self.send_response(status)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Length", str(len(payload)))
+            self.send_header("Retry-After-Ms", "1")
+            self.end_headers()
+            self.wfile.write(payload)
+
+    def log_message(self, *arguments):
+        pass
+
+
+def prompt_of(body):
+    return body["messages"][-1]["content"] if "messages" in body else body["prompt"][0]
+
+
+def fault(status, message="failed", code=None):
+    return status, {"error": {"message": message, "code": code}}
+
+
+def chat(body, text, steps=None, finish="stop", context=None, **message):
+    """`steps` has a {token: probability} for each token of the reply; the first was written."""
+    read = len(prompt_of(body).split()) + 30
+    content = [
+        {**_token(*next(iter(step.items()))), "top_logprobs": [_token(*o) for o in step.items()]}
+        for step in steps or ()
+    ]
+    choice = {
+        "message": {"role": "assistant", "content": text, **message},
+        "finish_reason": finish,
+        "logprobs": {"content": content} if steps and body.get("logprobs") else None,
+    }
+    usage = {"prompt_tokens": min(read, context or read), "completion_tokens": 2}
+    return {"choices": [choice], "usage": usage}
+
+
+def _token(text, probability):
+    return {"token": text, "logprob": math.log(probability) if probability else -9999}
+
+
+def chat_only(text, steps=None, **extras):
+    """As Ollama, or OpenAI with a chat model."""
+    return lambda body: chat(body, text, steps, **extras) if "messages" in body else fault(400)
+
+
+def echo(body, odds):
+    """As vLLM: the first token has no log-probability. `odds` gives tokens' probabilities."""
+    choices = []
+    for index, text in enumerate(body["prompt"]):
+        tokens = ["<s>", *re.findall(r" ?\S+|\n", text)]
+        logprobs = [None, *(math.log(odds.get(token, 0.5)) for token in tokens[1:])]
+        scored = {"tokens": tokens, "token_logprobs": logprobs}
+        choices.append({"index": index, "text": text, "logprobs": scored})
+    return {"choices": choices[::-1], "usage": {"prompt_tokens": 100, "completion_tokens": 0}}
