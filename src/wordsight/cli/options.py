@@ -1,0 +1,153 @@
+"""Groups of options that several commands share.
+
+    @with_settings
+    @with_table_options
+    def command(path: Path, options: dict[str, Any], table: TableOptions) -> None: ...
+
+`options` is ready for `Wordsight(**options)`, and holds only what the user set.
+"""
+
+import csv
+import functools
+import inspect
+import tomllib
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeAlias, get_args, get_origin
+
+import typer
+
+from wordsight.errors import UsageError
+from wordsight.files.inputs import TableOptions
+from wordsight.settings import Settings, make_settings
+
+Command: TypeAlias = Callable[..., None]
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON Lines on standard output.")]
+OverwriteFlag = Annotated[
+    bool, typer.Option("--overwrite", help="Replace whatever the output files hold.")
+]
+OutputFiles = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--output",
+        "-o",
+        metavar="FILE",
+        help="Save results as .jsonl (with the trace), .csv, .xlsx or .parquet. May be repeated.",
+    ),
+]
+
+
+def with_settings(command: Command) -> Command:
+    """Give a command one option for each field of `Settings`, and `--config`."""
+    declared = {name: _setting_option(name) for name in Settings.model_fields}
+    config = typer.Option(metavar="FILE.toml", help="Read settings from a file; options win.")
+    declared["config"] = Annotated[Path | None, config]
+    return _with_group(command, "options", declared, _settings_options)
+
+
+def with_table_options(command: Command) -> Command:
+    def option(kind: Any, metavar: str, text: str, **limits: Any) -> Any:
+        return Annotated[kind | None, typer.Option(metavar=metavar, help=text, **limits)]
+
+    declared = {
+        "column": option(
+            list[str], "ROLE=NAME", "Map a column (text=Caption) or ignore one (description=)."
+        ),
+        "image_root": option(Path, "FOLDER", "Where a table's relative image paths start."),
+        "encoding": option(str, "NAME", "The table's text encoding, such as cp1251."),
+        "sheet": option(str, "NAME", "The workbook's sheet to read."),
+        "limit": option(int, "N", "Use only the first N rows or images.", min=1),
+    }
+    return _with_group(command, "table", declared, _table_options)
+
+
+def comma_list(text: str) -> tuple[str, ...]:
+    """As in CSV, quotes protect an entry that holds a comma."""
+    rows = csv.reader(text.splitlines(), skipinitialspace=True)
+    return tuple(entry.strip() for row in rows for entry in row if entry.strip())
+
+
+def _with_group(
+    command: Command, target: str, declared: Mapping[str, Any], combine: Callable[..., object]
+) -> Command:
+    """Typer sees the `declared` options; the command gets them combined, as `target`."""
+
+    @functools.wraps(command)
+    def wrapper(**arguments: Any) -> None:
+        group = {name: arguments.pop(name, None) for name in declared}
+        command(**arguments, **{target: combine(**group)})
+
+    own = [p for p in inspect.signature(command).parameters.values() if p.name != target]
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        for name, annotation in declared.items()
+    ]
+    wrapper.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {p.name: p.annotation for p in own + added}
+    return wrapper
+
+
+def _kinds(name: str) -> list[Any]:
+    """A setting's type, and the members of it if it is a union."""
+    annotation = Settings.model_fields[name].annotation
+    return [annotation, *get_args(annotation)]
+
+
+def _setting_option(name: str) -> Any:
+    """Values arrive as text, so that `Settings` alone converts and checks them."""
+    field, kinds = Settings.model_fields[name], _kinds(name)
+    if bool in kinds:
+        return Annotated[bool | None, typer.Option(help=field.description)]
+    metavar = next(
+        (shown for kind, shown in ((Path, "FILE"), (int, "N"), (float, "X")) if kind in kinds),
+        "TEXT",
+    )
+    if literal := next((kind for kind in kinds if get_origin(kind) is Literal), None):
+        metavar = "|".join(map(str, get_args(literal)))
+    if _is_list(name):
+        metavar = "A,B"
+    default = (
+        ",".join(map(str, field.default)) if isinstance(field.default, tuple) else field.default
+    )
+    text = field.description if default in (None, "") else f"{field.description} [{default}]"
+    return Annotated[
+        str | None, typer.Option(f"--{name.replace('_', '-')}", metavar=metavar, help=text)
+    ]
+
+
+def _is_list(name: str) -> bool:
+    return name in Settings.model_fields and tuple in map(get_origin, _kinds(name))
+
+
+def _settings_options(config: Path | None, **given: Any) -> dict[str, Any]:
+    options = _read_config(config) if config else {}
+    options |= {name: value for name, value in given.items() if value is not None}
+    for name, value in options.items():
+        if isinstance(value, str) and _is_list(name):
+            options[name] = comma_list(value)
+    settings = make_settings(**options)
+    return {name: getattr(settings, name) for name in options}
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    try:
+        written = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise UsageError(f"cannot read {path}: {reason}") from error
+    options = {name.replace("-", "_"): value for name, value in written.items()}
+    for name, value in options.items():
+        if name in Settings.model_fields and Path in _kinds(name) and isinstance(value, str):
+            options[name] = path.parent / Path(value).expanduser()
+    return options
+
+
+def _table_options(column: list[str] | None, **others: Any) -> TableOptions:
+    columns = {}
+    for mapping in column or ():
+        role, equals, name = mapping.partition("=")
+        if not equals:
+            raise UsageError(f"--column {mapping}: write ROLE=NAME, such as text=Caption")
+        columns[role.strip().lower()] = name.strip()
+    return TableOptions(columns, **others)

@@ -1,0 +1,159 @@
+"""An image, a folder or a table as a stream of `Item`s."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from pathlib import Path
+
+from wordsight.errors import UsageError
+from wordsight.files.folders import IMAGE_SUFFIXES, folder_items
+from wordsight.files.rows import ROLES, as_text, build_item, item_from_row
+from wordsight.files.tables import TABLE_SUFFIXES, Table, holds_results, open_table, plain_name
+from wordsight.records import Example, Item
+
+__all__ = ["Source", "TableOptions", "item_from_row", "read_examples"]
+
+ANSWER_ROLES = ("answer", "label")
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    columns: Mapping[str, str] = field(default_factory=dict)  # role to header; "" for none
+    image_root: Path | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    limit: int | None = None  # rows or images, each of which gets every question
+
+    def __post_init__(self) -> None:
+        if unknown := self.columns.keys() - {*ROLES, *ANSWER_ROLES}:
+            known = ", ".join((*ROLES, *ANSWER_ROLES))
+            raise UsageError(f"--column cannot set {min(unknown)!r}; it sets {known}")
+        if self.image_root and not self.image_root.is_dir():
+            raise UsageError(f"--image-root: there is no folder {self.image_root}")
+
+
+class Source:
+    """The rows of INPUT. It can be read any number of times, and holds none in memory.
+
+    Each of `questions` is asked of every row, and `choices` replace the table's own.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        options: TableOptions | None = None,
+        questions: Sequence[str] = (),
+        choices: Sequence[str] = (),
+    ) -> None:
+        self.path = path
+        self.options = options or TableOptions()
+        self.questions = questions
+        self.choices = tuple(choices)
+        self.skipped: Counter[str] = Counter()  # files that are not images, on the last reading
+        self.roles: dict[str, str] = {}
+        self.table: Table | None = None
+        suffix = path.suffix.lower()
+        if not path.exists():
+            raise UsageError(f"there is no file or folder {path}")
+        if path.is_dir():
+            return
+        if suffix in TABLE_SUFFIXES:
+            self.table = _open(path, self.options)
+            given = {"question": questions, "choices": choices}
+            mapped = {role: "" for role in given if given[role]}
+            roles = _roles(path, self.table, {**self.options.columns, **mapped})
+            self.roles = {role: name for role, name in roles.items() if role in ROLES}
+        elif suffix and suffix not in IMAGE_SUFFIXES:
+            raise UsageError(
+                f"{path} is not an image or a table (.csv, .tsv, .xlsx, .jsonl, .parquet)"
+            )
+
+    def __iter__(self) -> Iterator[Item]:
+        for item in islice(self._rows(), self.options.limit):
+            if self.choices:
+                item = replace(item, choices=self.choices)
+            if self.questions:
+                yield from (replace(item, question=question) for question in self.questions)
+            else:
+                yield item
+
+    def _rows(self) -> Iterator[Item]:
+        if self.table:
+            return _table_items(self.path, self.table, self.roles, self.options)
+        if self.path.is_dir():
+            self.skipped.clear()
+            return folder_items(self.path, self.skipped)
+        name = str(self.path)
+        return iter([Item(id=self.path.name, image=self.path.absolute(), image_name=name)])
+
+
+def read_examples(path: Path, options: TableOptions | None = None) -> list[Example]:
+    """The rows that have an answer. A column that `options` maps need not be in this table."""
+    options = options or TableOptions()
+    table = _open(path, options)
+    present = {"", *map(plain_name, table.columns)}
+    mapped = {role: name for role, name in options.columns.items() if plain_name(name) in present}
+    for role in ANSWER_ROLES:
+        if role in options.columns and role not in mapped:
+            raise UsageError(f"{path} has no column {options.columns[role]!r}")
+    roles = _roles(path, table, mapped)
+    answers = [role for role in ANSWER_ROLES if role in roles]
+    answers = [role for role in answers if role in mapped] or answers
+    if len(answers) != 1:
+        found = "both an answer and a label column" if answers else "no answer or label column"
+        raise UsageError(f"{path} has {found}; name the right answers with --column answer=NAME")
+    column = roles[answers[0]]
+    examples = [
+        Example(item, answer)
+        for item in _table_items(path, table, roles, options)
+        if (answer := as_text(item.columns.get(column)))
+    ]
+    if not examples:
+        raise UsageError(f"{path} has no row with anything in its {column} column")
+    return examples
+
+
+def _open(path: Path, options: TableOptions) -> Table:
+    expected = [*ROLES, *ANSWER_ROLES, *filter(None, options.columns.values())]
+    return open_table(path, expected, options.encoding, options.sheet)
+
+
+def _table_items(
+    path: Path, table: Table, roles: Mapping[str, str], options: TableOptions
+) -> Iterator[Item]:
+    root = (options.image_root or path.parent).absolute()
+    for number, row in enumerate(table.rows(), 1):
+        yield build_item(row, number, roles, root)
+
+
+def _roles(path: Path, table: Table, mapped: Mapping[str, str]) -> dict[str, str]:
+    """Which column plays each part: the one that the user mapped, else the one of that name."""
+    if not table.columns:
+        raise UsageError(f"{path} is empty")
+    listed = ", ".join(table.columns)
+    taken = set(map(plain_name, mapped.values()))
+    roles = {}
+    for role in (*ROLES, *ANSWER_ROLES):
+        wanted = mapped.get(role, "" if role in taken else role)
+        found = [name for name in table.columns if plain_name(name) == plain_name(wanted)]
+        if mapped.get(role) in found:
+            found = [wanted]
+        if wanted and len(found) > 1:
+            raise UsageError(f"{path} has {' and '.join(found)}: pick with --column {role}=NAME")
+        if wanted and found:
+            roles[role] = found[0]
+        elif mapped.get(role) and role in ROLES:
+            raise UsageError(f"{path} has no column {wanted!r}; it has {listed}")
+    if "image" not in roles and "description" not in roles and mapped.get("image") != "":
+        raise UsageError(
+            f"{path} has no image or description column; it has {listed}. "
+            "Name one with --column image=NAME"
+        )
+    unsettled = "description" not in mapped and not holds_results(table.columns)
+    if "image" in roles and "description" in roles and unsettled:
+        raise UsageError(
+            f"{path} has both image and description: add --column description= to look at the "
+            "images, or --column description=description to use those words in their place"
+        )
+    return roles

@@ -1,0 +1,125 @@
+"""A `Result` as a row of plain data, and files of such rows."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import to_jsonable_python
+
+from wordsight.errors import UsageError
+from wordsight.files.atomic import replacing
+from wordsight.files.tables import JSON_LINES, Row, json_records, plain_name
+from wordsight.files.text import detect_encoding
+from wordsight.files.writers import json_line, writer_for
+from wordsight.records import Result
+
+FORMAT_VERSION = 1
+TASK_FIELDS = {
+    "answer": ("question", "status", "answer", "confidence", "candidates", "needs_review"),
+    "describe": ("question", "status", "description"),
+}
+_CLASH_PREFIX = "input_"
+
+
+def to_row(result: Result) -> Row:
+    fields = {name: getattr(result, name) for name in TASK_FIELDS[result.task]}
+    row = {"id": result.id, "image": result.image, **fields, "error": result.error}
+    taken = _taken_names(result.task)
+    for name, cell in result.columns.items():
+        if plain_name(name) in taken:
+            name = _CLASH_PREFIX + name
+            while name in result.columns:
+                name = _CLASH_PREFIX + name
+        row[name] = cell
+    row |= {"trace": result.trace, "version": FORMAT_VERSION}
+    return plain_data(row)
+
+
+def plain_data(row: Mapping[str, Any]) -> Row:
+    """Only what JSON can hold: dates become ISO text, NaN null, NumPy values Python's own."""
+    plain: Row = to_jsonable_python(
+        row,
+        bytes_mode="base64",
+        inf_nan_mode="null",
+        fallback=lambda value: value.tolist() if hasattr(value, "tolist") else str(value),
+    )
+    return plain
+
+
+def from_row(row: Mapping[str, Any]) -> Result:
+    version = row.get("version")
+    if version != FORMAT_VERSION:
+        raise UsageError(
+            "not a wordsight result"
+            if version is None
+            else f"results of format version {version}; this wordsight reads {FORMAT_VERSION}"
+        )
+    task = "answer" if "candidates" in row else "describe"
+    taken = _taken_names(task)
+    fields = {name: cell for name, cell in row.items() if name in taken}
+    columns = {}
+    for name, cell in row.items():
+        if name not in taken:
+            original = name.removeprefix(_CLASH_PREFIX)
+            columns[original if plain_name(original) in taken else name] = cell
+    try:
+        return _result_adapter().validate_python({**fields, "task": task, "columns": columns})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"]))
+        raise UsageError(f"not a wordsight result ({place}: {fault['msg']})") from error
+
+
+def read_results(path: Path) -> Iterator[Result]:
+    if not path.is_file():
+        raise UsageError(f"there is no file {path}")
+    if path.suffix.lower() not in JSON_LINES:
+        raise UsageError(f"{path} holds no traces: give results that were saved as .jsonl")
+    for line, row in json_records(path, detect_encoding(path)):
+        try:
+            yield from_row(row)
+        except UsageError as error:
+            raise UsageError(f"{path}, line {line}: {error}") from error
+
+
+def write_results(paths: Sequence[Path], results: Iterable[Result]) -> None:
+    """Each file, in the format of its extension, is replaced whole or not at all."""
+    for path in paths:
+        writer_for(path)
+    # Tables need every column's name before their first row, so the results are read twice.
+    with TemporaryFile("w+", encoding="utf-8", newline="\n") as spool:
+        spool.writelines(json_line(to_row(result)) for result in results)
+
+        def rows() -> Iterator[Row]:
+            spool.seek(0)
+            return map(json.loads, spool)
+
+        write_rows(paths, rows)
+
+
+def write_rows(
+    paths: Sequence[Path],
+    rows: Callable[[], Iterator[Row]],
+    before_replacing: Callable[[Path, Path], None] = lambda path, draft: None,
+) -> None:
+    with ExitStack() as drafts:
+        for path in paths:
+            draft = drafts.enter_context(replacing(path))
+            writer_for(path)(draft, rows)
+            before_replacing(path, draft)
+
+
+@cache
+def _taken_names(task: str) -> frozenset[str]:
+    # "candidates" is how a reader tells the two kinds of row apart.
+    return frozenset(("id", "image", "error", "trace", "version", "candidates", *TASK_FIELDS[task]))
+
+
+@cache
+def _result_adapter() -> TypeAdapter[Result]:
+    return TypeAdapter(Result)

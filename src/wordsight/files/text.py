@@ -1,0 +1,35 @@
+"""Text files in the encodings that editors and spreadsheets save."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from wordsight.errors import UsageError
+
+# A few accented letters fit many code pages equally well, so the rarer ones need --encoding.
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+SAMPLE_BYTES = 1 << 16
+
+
+def detect_encoding(path: Path) -> str:
+    import chardet
+
+    with path.open("rb") as file:
+        # Plain ASCII says nothing, and the first accent may stand far down the file.
+        while (sample := file.read(SAMPLE_BYTES)).isascii() and b"\0" not in sample and sample:
+            pass
+        sample += file.read(4)
+    encoding = chardet.detect(sample, include_encodings=ENCODINGS)["encoding"]
+    if encoding is None:
+        raise UsageError(f"{path} is not text in a known encoding; name one with --encoding")
+    return encoding
+
+
+def read_lines(path: Path, encoding: str, newline: str | None = "") -> Iterator[str]:
+    try:
+        with path.open(encoding=encoding, newline=newline) as file:
+            yield file.readline().removeprefix("\ufeff")
+            yield from file
+    except (UnicodeError, LookupError) as error:
+        raise UsageError(
+            f"cannot read {path} as {encoding} ({error}); name its encoding with --encoding"
+        ) from error
