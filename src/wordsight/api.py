@@ -7,9 +7,11 @@ from typing import Any, Self, TypeAlias
 from PIL.Image import Image
 
 from wordsight import pipeline
+from wordsight.errors import UsageError
 from wordsight.files.descriptions import Descriptions
 from wordsight.files.inputs import item_from_row, read_examples
 from wordsight.models.loading import Models
+from wordsight.reason.choice import unreadable_choices
 from wordsight.reason.examples import ExamplePool
 from wordsight.records import Example, Item, Result
 from wordsight.runs.windows import windows
@@ -58,7 +60,16 @@ class Wordsight:
     def classify(
         self, image: AnyImage | None, labels: Sequence[str], question: str = "", **columns: Any
     ) -> Result:
+        self.check_labels(labels)
         return self.ask(image, question, choices=labels, **columns)
+
+    def check_labels(self, labels: Sequence[str]) -> None:
+        """Refuse, before any row is read, labels that the LLM cannot tell apart."""
+        if not labels:
+            raise UsageError("give at least two labels")
+        uses_llm = self.settings.parts.llm_answers
+        if uses_llm and (problem := unreadable_choices(labels, self.models.llm)):
+            raise UsageError(problem)
 
     def run(self, rows: Iterable[Row]) -> Iterator[Result]:
         """Answer rows in batches, as they come, and yield the results in the same order."""

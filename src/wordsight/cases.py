@@ -1,0 +1,103 @@
+"""An item on its way through the pipeline, gathering its evidence."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from wordsight.errors import RowError
+from wordsight.files.images import Picture, identify
+from wordsight.models.cached import complete_cached
+from wordsight.models.protocols import Completer, Completion, Request
+from wordsight.records import Call, Candidate, ImageSource, Item, Observation, Reply, UsedExample
+from wordsight.settings import MAX_CHOICES, MAX_TEXT_CHARACTERS
+
+
+@dataclass
+class Proposal:
+    """A possible answer, with each model's log-probability for it once that is known."""
+
+    text: str
+    vision: float | None = None
+    llm: float | None = None
+
+
+@dataclass
+class Case:
+    item: Item
+    pictures: dict[int, Picture] = field(default_factory=dict)  # 0 is the left or only image
+    observations: list[Observation] = field(default_factory=list)
+    examples: list["Solved"] = field(default_factory=list)  # best first
+    proposals: list[Proposal] = field(default_factory=list)
+    candidates: list[Candidate] = field(default_factory=list)  # best first
+    calls: list[Call] = field(default_factory=list)
+    cuts: list[str] = field(default_factory=list)
+    error: str | None = None
+
+    def words(self) -> list[str]:
+        """What was observed, one text for each image."""
+        images = sorted({observation.image for observation in self.observations})
+        return [" ".join(o.text for o in self.observations if o.image == n) for n in images]
+
+
+@dataclass(frozen=True)
+class Solved:
+    case: Case
+    record: UsedExample
+
+
+def live(cases: Iterable[Case]) -> list[Case]:
+    return [case for case in cases if case.error is None]
+
+
+def open_cases(items: Sequence[Item], look: bool) -> list[Case]:
+    """Check the items and, if anything will `look`, identify their images, each once."""
+    known: dict[object, Picture] = {}
+
+    def picture(source: ImageSource) -> Picture:
+        key = source if source.__hash__ else id(source)
+        if key not in known:
+            known[key] = identify(source)
+        return known[key]
+
+    cases = [Case(item, error=item.problem or _past_limits(item)) for item in items]
+    for case in live(cases) if look else []:
+        item = case.item
+        sides = [(item.image, item.description), (item.image2, item.description2)]
+        try:
+            for n, (image, description) in enumerate(sides):
+                if image is not None and description is None:
+                    case.pictures[n] = seen = picture(image)
+                    if seen.frames > 1:
+                        case.cuts.append(f"only the first of {seen.frames} frames was seen")
+        except RowError as error:
+            case.error = str(error)
+    return cases
+
+
+def _past_limits(item: Item) -> str | None:
+    if len(item.choices) > MAX_CHOICES:
+        return f"there are {len(item.choices):,} choices; the limit is {MAX_CHOICES:,}"
+    for name in ("question", "text", "description", "description2", "edited_description"):
+        if len(getattr(item, name) or "") > MAX_TEXT_CHARACTERS:
+            return f"the {name} is longer than the limit of {MAX_TEXT_CHARACTERS:,} characters"
+    return None
+
+
+def consult(
+    model: Completer, asked: Sequence[tuple[Case, Request]]
+) -> list[tuple[Case, Request, Completion]]:
+    """Put the requests to a model as one batch, and note each call in its case's trace.
+
+    A request that fails becomes its case's error, and is left out of what is returned.
+    """
+    answered = []
+    completions = complete_cached(model, [request for _, request in asked])
+    for (case, request), completion in zip(asked, completions, strict=True):
+        if completion.error:
+            case.error = completion.error
+            continue
+        start = request.reply_start
+        replies = tuple(replace(r, text=f"{start} {r.text}".strip()) for r in completion.replies)
+        scored = tuple(map(Reply, request.options, completion.scores))
+        case.calls.append(Call(model.name, request.prompt, replies, scored))
+        answered.append((case, request, replace(completion, replies=replies)))
+    return answered

@@ -1,0 +1,72 @@
+"""The cache around every model call. Equal requests are merged, and failures are not kept."""
+
+import json
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load, save
+
+from wordsight.files.cache import cache_key, replies_store
+from wordsight.models.protocols import (
+    Completer,
+    Completion,
+    Embedder,
+    InterruptedBatchError,
+    Request,
+)
+from wordsight.records import Reply
+
+# Completions are stored after this many, which bounds what a killed run loses.
+CHUNK_REQUESTS = 512
+
+
+def complete_cached(model: Completer, requests: Sequence[Request]) -> list[Completion]:
+    if not requests:
+        return []
+    store = replies_store()
+    keys = [_key(model.identity, request) for request in requests]
+    done = {key: _from_json(value) for key, value in store.get(keys).items()}
+    missing = list({k: r for k, r in zip(keys, requests, strict=True) if k not in done}.items())
+    for start in range(0, len(missing), CHUNK_REQUESTS):
+        chunk = missing[start : start + CHUNK_REQUESTS]
+        fresh: dict[int, Completion] = {}
+        try:
+            fresh = dict(enumerate(model.complete([request for _, request in chunk])))
+        except InterruptedBatchError as stop:
+            fresh = stop.done
+            raise
+        finally:
+            store.put({chunk[i][0]: _to_json(c) for i, c in fresh.items() if not c.error})
+        done |= {chunk[i][0]: completion for i, completion in fresh.items()}
+    return [done[key] for key in keys]
+
+
+def embed_cached(model: Embedder, texts: Sequence[str]) -> NDArray[np.float32]:
+    store = replies_store()
+    keys = {text: cache_key(model.identity, "embedding", text) for text in texts}
+    stored = store.get(keys.values())
+    missing = sorted((text for text, key in keys.items() if key not in stored), key=len)
+    for start in range(0, len(missing), CHUNK_REQUESTS):
+        chunk = missing[start : start + CHUNK_REQUESTS]
+        rows = zip(chunk, model.embed(chunk), strict=True)
+        fresh = {keys[text]: save({"embedding": row}) for text, row in rows}
+        store.put(fresh)
+        stored |= fresh
+    return np.stack([load(stored[keys[text]])["embedding"] for text in texts])
+
+
+def _key(identity: str, request: Request) -> str:
+    pictures = [picture.sha256 for picture in request.pictures]
+    wanted = (request.replies, request.options, request.max_tokens, request.reply_start)
+    return cache_key(identity, request.prompt, pictures, wanted)
+
+
+def _to_json(completion: Completion) -> bytes:
+    replies = [(reply.text, reply.logprob) for reply in completion.replies]
+    return json.dumps([replies, completion.scores]).encode()
+
+
+def _from_json(value: bytes) -> Completion:
+    replies, scores = json.loads(value)
+    return Completion(tuple(Reply(*reply) for reply in replies), tuple(scores))

@@ -1,0 +1,102 @@
+"""Find a checkpoint on disk, and download it the first time."""
+
+import json
+import logging
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from wordsight.errors import UsageError
+from wordsight.files.cache import cache_key
+
+log = logging.getLogger(__name__)
+
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+_SMALL_FILES = (".json", ".txt", ".model", ".jinja")
+_WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # in order of preference
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    name: str
+    folder: Path
+    revision: str
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        return self.read_json("config.json")
+
+    @property
+    def sees(self) -> bool:
+        return "vision_config" in self.config or "image_size" in self.config.get("encoder", {})
+
+    def read_json(self, file: str) -> dict[str, Any]:
+        """The file's content, or nothing if the checkpoint has no such file."""
+        path = self.folder / file
+        try:
+            return dict(json.loads(path.read_bytes())) if path.exists() else {}
+        except ValueError as error:
+            raise UsageError(f"{path} is not valid JSON: {error}") from error
+
+
+def find_checkpoint(name: str) -> Checkpoint:
+    """A local folder or a Hugging Face id. The network is used only for what is not on disk."""
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        if not _is_complete(folder):
+            raise UsageError(f"{name} is not a model folder: it lacks config.json or the weights")
+        files = [(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in sorted(folder.iterdir())]
+        return Checkpoint(name, folder, cache_key(str(folder.resolve()), files))
+    folder = _downloaded(name) or _download(name)
+    return Checkpoint(name, folder, revision=folder.name)
+
+
+def _is_complete(folder: Path) -> bool:
+    for pattern in _WEIGHTS:
+        for index in folder.glob(f"{pattern}.index.json"):
+            shards = json.loads(index.read_bytes())["weight_map"].values()
+            if all((folder / shard).exists() for shard in set(shards)):
+                return (folder / "config.json").exists()
+        if (folder / pattern.replace("*", "")).exists():
+            return (folder / "config.json").exists()
+    return False
+
+
+def _downloaded(name: str) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        config = try_to_load_from_cache(name, "config.json")
+    except ValueError as error:
+        raise UsageError(f"{name!r} is neither a model folder nor a Hugging Face id") from error
+    if isinstance(config, str) and _is_complete(Path(config).parent):
+        return Path(config).parent
+    return None
+
+
+def _download(name: str) -> Path:
+    import huggingface_hub as hub
+
+    try:
+        files = hub.list_repo_files(name)
+        small = [f for f in files if f.endswith(_SMALL_FILES) and not f.startswith("onnx/")]
+        formats = [[f for f in files if "/" not in f and Path(f).match(p)] for p in _WEIGHTS]
+        weights = next(filter(None, formats), [])
+        if not weights or "config.json" not in files:
+            raise UsageError(f"{name} has no config.json and weights in the transformers format")
+        size = sum(hub.get_hf_file_metadata(hub.hf_hub_url(name, f)).size or 0 for f in weights)
+        log.info("Downloading %s (%.2f GB), once", name, size / 1e9)
+        # The weights come last: their presence is what marks a download as finished.
+        for file in small + weights:
+            path = hub.hf_hub_download(name, file)
+    except UsageError:
+        raise
+    except Exception as error:  # the hub client's failures share no base class
+        cause = str(error).strip().partition("\n")[0]
+        raise UsageError(
+            f"no model {name!r}: it is not a folder, and Hugging Face did not give it ({cause})"
+        ) from error
+    return Path(path).parent

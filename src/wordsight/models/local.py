@@ -1,0 +1,136 @@
+"""A model on this machine, with or without eyes, on whichever runtime suits it."""
+
+import math
+from collections.abc import Sequence
+from functools import cache, cached_property
+from pathlib import Path
+
+import numpy as np
+
+from wordsight.errors import RowError, RunStoppedError
+from wordsight.files.images import PREPROCESSING_VERSION
+from wordsight.models.batching import batches, share_prefixes
+from wordsight.models.converted import CONVERSION_VERSION, converted
+from wordsight.models.decoding import Network, Prefix, Prompt
+from wordsight.models.features import Features
+from wordsight.models.hub import Checkpoint
+from wordsight.models.protocols import Completion, Request
+from wordsight.models.runtimes import Runtime
+from wordsight.models.search import Search, walk
+from wordsight.models.vocabulary import Vocabulary
+from wordsight.records import Reply
+
+REPLY_ROOM = 64
+# Reading time grows faster than length, so even a model with a vast context gets no more.
+MAX_PROMPT_TOKENS = 4096
+_TYPICAL_BEAM_TOKENS = 3
+
+
+class LocalModel:
+    hosted = False
+
+    def __init__(self, checkpoint: Checkpoint, runtime: Runtime) -> None:
+        self.name = checkpoint.name
+        versions = f"{CONVERSION_VERSION}.{PREPROCESSING_VERSION}"
+        self.identity = f"{checkpoint.revision} {runtime.name} {runtime.precision} {versions}"
+        self._checkpoint = checkpoint
+        self._runtime = runtime
+        self._reads_apart = bool(checkpoint.config.get("is_encoder_decoder"))
+        self._budget_share = 1.0
+
+    @property
+    def prompt_limit(self) -> int:
+        room = 0 if self._reads_apart else REPLY_ROOM
+        return min(self._vocabulary.frame.context - room, MAX_PROMPT_TOKENS)
+
+    def count_tokens(self, text: str) -> int:
+        return len(self._vocabulary.prompt(text))
+
+    def readable(self, text: str) -> str:
+        return self._vocabulary.readable(text)
+
+    def complete(self, requests: Sequence[Request]) -> list[Completion]:
+        prompts = self._prompts(requests)
+        done = {
+            i: Completion(error=str(p)) for i, p in enumerate(prompts) if isinstance(p, RowError)
+        }
+        while todo := [
+            (i, p) for i, p in enumerate(prompts) if i not in done and isinstance(p, Prompt)
+        ]:
+            searches = [self._search(requests[i]) for i, _ in todo]
+            budget = int(self._network.token_budget * self._budget_share)
+            for batch in batches([p for _, p in todo], list(map(_written, searches)), budget):
+                if not self._run([todo[n][1] for n in batch], [searches[n] for n in batch]):
+                    break
+                done |= {todo[n][0]: self._completion(searches[n]) for n in batch}
+        return [done[i] for i in range(len(requests))]
+
+    def _run(self, prompts: list[Prompt], searches: list[Search]) -> bool:
+        """False if the batch did not fit in memory; later ones are then half the size."""
+        try:
+            walk(self._network.read(prompts), searches, self._vocabulary.frame)
+        except MemoryError as error:
+            if len(prompts) == 1:
+                raise RunStoppedError(f"{self.name} ran out of memory on one prompt") from error
+            self._budget_share /= 2
+            return False
+        return True
+
+    def _prompts(self, requests: Sequence[Request]) -> Sequence[Prompt | RowError]:
+        words = self._vocabulary
+        prompts = [words.prompt(r.prompt, len(r.pictures)) for r in requests]
+        starts = [words.reply(request.reply_start) for request in requests]
+        if self._reads_apart:
+            return [Prompt(Prefix(), *both) for both in zip(prompts, starts, strict=True)]
+        prompts = [prompt + start for prompt, start in zip(prompts, starts, strict=True)]
+        if not words.frame.picture:
+            return share_prefixes(prompts)
+        features = self._features.of(p for request in requests for p in request.pictures)
+        split: list[Prompt | RowError] = []
+        for request, tokens in zip(requests, prompts, strict=True):
+            seen = [features[picture] for picture in request.pictures]
+            if failure := next((each for each in seen if isinstance(each, RowError)), None):
+                split.append(failure)
+                continue
+            cut = len(words.frame.before) + len(words.frame.picture) * len(seen)
+            hashes = tuple(picture.sha256 for picture in request.pictures)
+            rows = np.concatenate(seen) if seen else None  # type: ignore[arg-type]
+            split.append(Prompt(Prefix(tokens[:cut], hashes, rows), tokens[cut:]))
+        return split
+
+    def _search(self, request: Request) -> Search:
+        options = [self._vocabulary.reply(text, request.reply_start) for text in request.options]
+        return Search(request.replies, request.max_tokens, options)
+
+    def _completion(self, search: Search) -> Completion:
+        replies = search.replies()
+        if not all(map(math.isfinite, [*search.scores, *(logprob for logprob, _ in replies)])):
+            return Completion(error=f"{self.name} gave a score that is not a finite number")
+        return Completion(
+            tuple(Reply(self._vocabulary.decode(tokens), logprob) for logprob, tokens in replies),
+            tuple(search.scores),
+        )
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        def save(folder: Path) -> None:
+            from wordsight.models.pytorch.frames import save_vocabulary
+
+            save_vocabulary(self._checkpoint, folder)
+
+        return Vocabulary(converted(self._checkpoint, "tokens", save))
+
+    @cached_property
+    def _network(self) -> Network:
+        return self._runtime.network()
+
+    @cached_property
+    def _features(self) -> Features:
+        side = self._checkpoint.config["vision_config"]["image_size"]
+        return Features(self.identity, side, cache(self._runtime.image_encoder))
+
+
+def _written(search: Search) -> int:
+    """Roughly how many tokens the search will feed back into the network."""
+    beams = search.width * _TYPICAL_BEAM_TOKENS
+    return beams + sum(map(len, search.options))

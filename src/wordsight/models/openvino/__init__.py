@@ -1,0 +1,1 @@
+"""The tuned CPU path: T5, Llama and SmolVLM as OpenVINO graphs with int8 weights."""

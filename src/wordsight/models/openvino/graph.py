@@ -1,0 +1,124 @@
+"""The layers that the tuned graphs are built from, filled from transformers' modules."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from wordsight.models.decoding import Floats
+from wordsight.models.openvino.library import ops, ov
+
+Node = Any
+Module = Any
+
+
+def array(tensor: Any) -> Floats:
+    return np.asarray(tensor.detach().float().numpy(), np.float32)
+
+
+def constant(value: Any) -> Node:
+    return ops.constant(np.asarray(value, np.float32))
+
+
+def reshape(x: Node, *shape: int) -> Node:
+    """A size of 0 keeps that dimension's size."""
+    return ops.reshape(x, list(shape), special_zero=True)
+
+
+def rms_norm(x: Node, module: Module) -> Node:
+    mean_square = ops.reduce_mean(ops.power(x, constant(2)), [-1], keep_dims=True)
+    root = ops.sqrt(mean_square + constant(module.variance_epsilon))
+    return constant(array(module.weight)) * (x * ops.power(root, constant(-1)))
+
+
+def layer_norm(x: Node, module: Module) -> Node:
+    normal = ops.mvn(x, [-1], normalize_variance=True, eps=module.eps, eps_mode="inside_sqrt")
+    return normal * constant(array(module.weight)) + constant(array(module.bias))
+
+
+def split_heads(x: Node, heads: int, size: int) -> Node:
+    """From (batch, tokens, heads * size) to (batch, heads, tokens, size)."""
+    return ops.transpose(reshape(x, 0, 0, heads, size), [0, 2, 1, 3])
+
+
+def merge_heads(x: Node, width: int) -> Node:
+    return reshape(ops.transpose(x, [0, 2, 1, 3]), 0, 0, width)
+
+
+def attention(query: Node, key: Node, value: Node, bias: Node, scale: float) -> Node:
+    return ops.scaled_dot_product_attention(query, key, value, bias, constant(scale))
+
+
+class Graph:
+    def __init__(self, precision: str) -> None:
+        self._precision = precision
+        self._inputs: list[Node] = []
+
+    def input(self, name: str, shape: list[int], dtype: type = np.float32) -> Node:
+        self._inputs.append(ops.parameter(shape, dtype, name=name))
+        self._inputs[-1].output(0).set_names({name})
+        return self._inputs[-1]
+
+    def linear(self, x: Node, module: Module) -> Node:
+        weight = array(module.weight)
+        if self._precision == "int8":
+            scale = np.maximum(np.abs(weight).max(axis=1, keepdims=True), 1e-12) / 127
+            rounded = ops.constant(np.rint(weight / scale).astype(np.int8))
+            matrix = ops.convert(rounded, np.float32) * constant(scale)
+        else:
+            matrix = constant(weight)
+        y = ops.matmul(x, matrix, transpose_a=False, transpose_b=True)
+        return y if module.bias is None else y + constant(array(module.bias))
+
+    def next_token(self, x: Node, head: Module) -> list[Node]:
+        """Logits, and the log of their exponentials' sum."""
+        logits = self.linear(x, head)
+        top = ops.reduce_max(logits, [-1], keep_dims=True)
+        return [logits, top + ops.log(ops.reduce_sum(ops.exp(logits - top), [-1], keep_dims=True))]
+
+    def save(self, outputs: list[Node], path: Path) -> None:
+        model = ov.Model([ops.result(output) for output in outputs], self._inputs)
+        ov.save_model(model, path.with_suffix(".xml"), compress_to_fp16=False)
+
+
+class TreeAttention:
+    """Self-attention over a tree of tokens. `tree.Step` describes its inputs.
+
+    New tokens are packed without padding for the linear layers, and spread into their groups
+    only here.
+    """
+
+    def __init__(self, graph: Graph, layers: int, heads: int, key_heads: int, size: int) -> None:
+        self._layers, self._heads, self._key_heads, self._size = layers, heads, key_heads, size
+        self._memory = reshape(
+            graph.input("memory", [-1, layers, 2, key_heads * size]), -1, key_heads * size
+        )
+        self._past = graph.input("past", [-1, -1], np.int32)
+        self._spread = graph.input("spread", [-1, -1], np.int32)
+        self._pack = graph.input("pack", [-1], np.int32)
+        self._new: list[Node] = []
+
+    def __call__(self, query: Node, key: Node, value: Node, bias: Node, scale: float) -> Node:
+        """Query heads that share a key head attend as extra rows: `bias` repeats to match."""
+        sharing = self._heads // self._key_heads
+        grouped = reshape(self.spread(query), 0, 0, self._key_heads, sharing, self._size)
+        rows = reshape(ops.transpose(grouped, [0, 2, 3, 1, 4]), 0, 0, -1, self._size)
+        mixed = attention(rows, self._with_past(key), self._with_past(value), bias, scale)
+        by_head = reshape(mixed, 0, self._heads, -1, self._size)
+        return self.pack(merge_heads(by_head, self._heads * self._size))
+
+    def spread(self, packed: Node) -> Node:
+        return ops.gather(packed, self._spread, 0)
+
+    def pack(self, grouped: Node) -> Node:
+        return ops.gather(reshape(grouped, -1, self._heads * self._size), self._pack, 0)
+
+    def new_memory(self) -> Node:
+        width = self._key_heads * self._size
+        return reshape(ops.concat(self._new, 1), 0, self._layers, 2, width)
+
+    def _with_past(self, new: Node) -> Node:
+        stride, offset = np.int32(2 * self._layers), np.int32(len(self._new))
+        past = ops.gather(self._memory, self._past * ops.constant(stride) + ops.constant(offset), 0)
+        self._new.append(new)
+        return split_heads(ops.concat([past, self.spread(new)], 1), self._key_heads, self._size)

@@ -1,0 +1,165 @@
+"""Run the converted graphs."""
+
+import json
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordsight.models.decoding import Floats, Indices, Prefix, Prompt
+from wordsight.models.openvino.compiled import Compiled, cpu_has_bf16
+from wordsight.models.openvino.tree import Step, Tree, hiding
+
+# Sizes of the keys and values that are held, which dominate a run's memory after the weights.
+BATCH_BYTES = 500_000_000
+PREFIX_BYTES = 200_000_000
+# A group's attention costs the square of its tokens, so a prefix with many prompts gets several.
+GROUP_PROMPTS = 3
+
+
+class SiglipEncoder:
+    batch_size = 1  # one image's 1,024 patches already fill the cores
+
+    def __init__(self, folder: Path, precision: str) -> None:
+        bf16 = precision == "int8" and cpu_has_bf16()
+        self._graph = Compiled(folder / "images", precision, bf16)
+
+    def encode(self, pixels: NDArray[np.uint8]) -> Floats:
+        return self._graph(pixels=pixels)[0].copy()
+
+
+class _TextNetwork:
+    def __init__(self, folder: Path, precision: str) -> None:
+        self.shape = json.loads((folder / "shape.json").read_bytes())
+        self.embeddings = np.load(folder / "embeddings.npy", mmap_mode="r")
+        self.decoder = Compiled(folder / "decoder", precision)
+        self.no_memory = np.empty((0, *self.shape["memory"]), np.float32)
+        self.token_budget = min(BATCH_BYTES // (4 * int(np.prod(self.shape["memory"]))), 6144)
+
+
+class _TreeDecoding(ABC):
+    def __init__(self, network: _TextNetwork, tree: Tree) -> None:
+        self._network = network
+        self._tree = tree
+
+    def best(self, rows: Indices, count: int) -> tuple[Indices, Floats]:
+        if count == 1:
+            tokens = np.array([[self._logits[row].argmax()] for row in rows])
+        else:
+            tokens = np.array([self._logits[row].argpartition(-count)[-count:] for row in rows])
+        return tokens, self.logprobs(rows[:, None], tokens)
+
+    def logprobs(self, rows: Indices, tokens: Indices) -> Floats:
+        return np.asarray(self._logits[rows, tokens] - self._normaliser[rows, 0])
+
+    def advance(self, parents: Indices, tokens: Indices) -> None:
+        self.feed(parents, np.ones_like(parents), self._network.embeddings[tokens])
+
+    def feed(self, parents: Indices, lengths: Indices, embeddings: Floats) -> Floats:
+        """Follow each parent row with a chain of tokens, and return their memory."""
+        step, inputs = self._grow(parents, lengths)
+        memory, self._logits, self._normaliser = self._network.decoder(
+            embeddings=embeddings, **step.inputs, **inputs
+        )
+        self._tree.remember(memory)
+        return memory
+
+    @abstractmethod
+    def _grow(self, parents: Indices, lengths: Indices) -> tuple[Step, dict[str, NDArray[Any]]]:
+        """The tree's next step, and the inputs that are particular to the architecture."""
+
+
+class _LlamaDecoding(_TreeDecoding):
+    def _grow(self, parents: Indices, lengths: Indices) -> tuple[Step, dict[str, NDArray[Any]]]:
+        step = self._tree.grow(parents, lengths)
+        angles = step.positions[:, None, None] * np.array(self._network.shape["frequencies"])
+        cos, sin = np.cos(angles).astype(np.float32), np.sin(angles).astype(np.float32)
+        return step, {"cos": np.concatenate([cos, cos], 2), "sin": np.concatenate([-sin, sin], 2)}
+
+
+class LlamaNetwork(_TextNetwork):
+    def __init__(self, folder: Path, precision: str) -> None:
+        super().__init__(folder, precision)
+        # Kept between calls, oldest first: a caption and the questions after it share an image.
+        self._prefixes: dict[Prefix, Floats] = {}
+
+    def read(self, prompts: Sequence[Prompt]) -> _LlamaDecoding:
+        starts = self._prefix_memories(list(dict.fromkeys(prompt.prefix for prompt in prompts)))
+        numbers = {prefix: number for number, prefix in enumerate(starts)}
+        groups: dict[tuple[int, int], int] = {}
+        members = Counter[int]()
+        parents = []
+        for prompt in prompts:
+            start = numbers[prompt.prefix]
+            parents.append(groups.setdefault((start, members[start] // GROUP_PROMPTS), len(groups)))
+            members[start] += 1
+        decoding = _LlamaDecoding(self, Tree(list(starts.values()), [start for start, _ in groups]))
+        tokens = np.concatenate([prompt.tokens for prompt in prompts])
+        lengths = np.array([len(prompt.tokens) for prompt in prompts])
+        decoding.feed(np.array(parents), lengths, self.embeddings[tokens])
+        return decoding
+
+    def _prefix_memories(self, prefixes: list[Prefix]) -> dict[Prefix, Floats]:
+        found = {prefix: self._prefixes.pop(prefix, self.no_memory) for prefix in prefixes}
+        if new := [prefix for prefix in prefixes if len(found[prefix]) < len(prefix.tokens)]:
+            tokens = np.concatenate([prefix.tokens for prefix in new])
+            embeddings = self.embeddings[tokens]
+            if features := [prefix.features for prefix in new if prefix.features is not None]:
+                embeddings[tokens == self.shape["image_token"]] = np.concatenate(features)
+            decoding = _LlamaDecoding(self, Tree([self.no_memory], [0] * len(new)))
+            lengths = np.full(len(new), len(new[0].tokens))
+            memory = decoding.feed(np.arange(len(new)), lengths, embeddings)
+            found |= zip(new, map(np.copy, np.split(memory, len(new))), strict=True)
+        self._prefixes |= found
+        while sum(memory.nbytes for memory in self._prefixes.values()) > PREFIX_BYTES:
+            del self._prefixes[next(iter(self._prefixes))]
+        return found
+
+
+class _T5Decoding(_TreeDecoding):
+    def __init__(self, network: _TextNetwork, prompts: dict[str, Floats]) -> None:
+        count = len(prompts["padding"])
+        super().__init__(network, Tree([network.no_memory], [0] * count))
+        self._prompts = prompts
+        self._held = np.arange(count)
+
+    def _grow(self, parents: Indices, lengths: Indices) -> tuple[Step, dict[str, NDArray[Any]]]:
+        live = self._tree.live_groups(parents)
+        # Dropping finished prompts' keys means copying the rest, so wait until it pays.
+        if 2 * len(live) <= len(self._held):
+            kept = np.searchsorted(self._held, live)
+            for name, values in self._prompts.items():
+                values[: len(kept)] = values[kept]
+                self._prompts[name] = values[: len(kept)]
+            self._held = live
+        step = self._tree.grow(parents, lengths, self._held)
+        seen = step.visible.cumsum(axis=2, dtype=np.int32)
+        return step, {"offsets": seen - seen[:, :, -1:], **self._prompts}
+
+
+class T5Network(_TextNetwork):
+    def __init__(self, folder: Path, precision: str) -> None:
+        super().__init__(folder, precision)
+        self._encoder = Compiled(folder / "encoder", precision)
+
+    def read(self, prompts: Sequence[Prompt]) -> _T5Decoding:
+        lengths = np.array([len(prompt.tokens) for prompt in prompts])
+        positions = np.arange(lengths.max(), dtype=np.int32)
+        present = positions < lengths[:, None]
+        tokens = np.zeros(present.shape, np.int64)
+        tokens[present] = np.concatenate([prompt.tokens for prompt in prompts])
+        padding = hiding(present[:, None, None])
+        offsets = (positions - positions[:, None])[None]
+        encoded = self._encoder(
+            embeddings=self.embeddings[tokens], offsets=offsets, padding=padding
+        )
+        keys_and_values = {f"prompt{n}": each for n, each in enumerate(encoded)}
+        decoding = _T5Decoding(self, {"padding": padding.copy(), **keys_and_values})
+        start = [self.shape["start_token"], *prompts[0].reply_start]
+        rows = np.arange(len(prompts))
+        decoding.feed(rows, np.full_like(rows, len(start)), self.embeddings[start * len(rows)])
+        return decoding

@@ -1,0 +1,1 @@
+"""The general path: any transformers model, on a CPU or a GPU."""

@@ -1,0 +1,44 @@
+"""Load a checkpoint with transformers, quietly, with failures as one line."""
+
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+
+from wordsight.errors import UsageError
+from wordsight.models.decoding import Floats
+from wordsight.models.hub import Checkpoint
+
+transformers.logging.set_verbosity_error()
+transformers.logging.disable_progress_bar()
+
+_DTYPES = {"auto": "auto", "bf16": torch.bfloat16, "fp32": torch.float32}
+
+
+def load(auto_class: Any, checkpoint: Checkpoint, **options: Any) -> Any:
+    try:
+        return auto_class.from_pretrained(checkpoint.folder, trust_remote_code=False, **options)
+    except Exception as error:  # transformers, safetensors and torch each have their own
+        cause = str(error).strip().partition("\n")[0]
+        raise UsageError(f"cannot load {checkpoint.name}: {cause}") from error
+
+
+def load_model(checkpoint: Checkpoint, precision: str) -> Any:
+    """The network with its text-writing head."""
+    auto_class: Any = transformers.AutoModelForCausalLM
+    if checkpoint.sees:
+        auto_class = transformers.AutoModelForImageTextToText
+    elif checkpoint.config.get("is_encoder_decoder"):
+        auto_class = transformers.AutoModelForSeq2SeqLM
+    model, report = load(auto_class, checkpoint, dtype=_DTYPES[precision], output_loading_info=True)
+    if report["missing_keys"] or not model.can_generate():
+        raise UsageError(f"{checkpoint.name} cannot write text: it lacks a trained language head")
+    return model
+
+
+def pixel_statistics(checkpoint: Checkpoint) -> tuple[Floats, Floats]:
+    """Each channel's mean and deviation, for pixels from 0 to 255."""
+    config = checkpoint.read_json("preprocessor_config.json")
+    mean, deviation = (config.get(key, [0.5] * 3) for key in ("image_mean", "image_std"))
+    return 255 * np.array(mean, np.float32), 255 * np.array(deviation, np.float32)

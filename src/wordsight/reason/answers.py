@@ -1,0 +1,72 @@
+"""Make replies short and clean, and tell which of them say the same thing."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+
+from wordsight.records import Reply
+
+_LEAD_IN = re.compile(r"^(?:(?:the |short )?answer(?: is|\s*:)\s*)+")
+_ECHOED_CONFIDENCE = re.compile(r"\s*\((?:[01]\.\d*|\d+%)\)?.*")
+_NEXT_SENTENCE = re.compile(r"(?<=\w{4})[.!?]\s.*")
+_ARTICLE = re.compile(r"^(?:(?:a|an|the) +)+(?=\w)")
+_EDGES = " \"'`*“”.,;:!?"
+_NUMBER_WORDS = "zero one two three four five six seven eight nine ten"
+_DIGITS = {word: str(number) for number, word in enumerate(_NUMBER_WORDS.split())}
+
+
+def clean(reply: str) -> str:
+    """From " The answer is: A hair dryer." to "hair dryer"."""
+    text = " ".join(reply.strip().partition("\n")[0].lower().split())
+    previous = None
+    while text != previous:
+        previous = text
+        text = _NEXT_SENTENCE.sub("", _ECHOED_CONFIDENCE.sub("", text))
+        text = _ARTICLE.sub("", _LEAD_IN.sub("", _trim(text)))
+    return text
+
+
+def _trim(text: str) -> str:
+    decimal_point = "0" if re.match(r"\.\d", text) else ""
+    return (decimal_point + text).strip(_EDGES)
+
+
+def meaning(answer: str) -> str:
+    """Equal for answers that differ only in case, articles, punctuation or how a number is spelt."""
+    words = re.findall(r"-?\d+(?:[.:/]\d+)*|[^\W\d]+|[^\w\s.,;:!?'\"-]", clean(answer))
+    return " ".join(_DIGITS.get(word, word) for word in words)
+
+
+def log_sum(logprobs: Iterable[float]) -> float:
+    values = list(logprobs)
+    top = max(values)
+    return top + math.log(sum(math.exp(value - top) for value in values))
+
+
+def softmax(scores: Sequence[float]) -> list[float]:
+    total = log_sum(scores)
+    return [math.exp(score - total) for score in scores]
+
+
+def pooled(replies: Iterable[Reply]) -> list[Reply]:
+    """Clean answers with their variants' probabilities added up, under the first one's wording."""
+    variants: dict[str, list[Reply]] = {}
+    for reply in replies:
+        if key := meaning(reply.text):
+            variants.setdefault(key, []).append(reply)
+    answers = []
+    for group in variants.values():
+        known = [reply.logprob for reply in group if reply.logprob is not None]
+        answers.append(Reply(clean(group[0].text), log_sum(known) if known else None))
+    return answers
+
+
+def matching_choice(reply: str, choices: Sequence[str]) -> str | None:
+    """The one choice that a reply names, alone or as its first words."""
+    if reply.strip() in choices:
+        return reply.strip()
+    said = f"{meaning(reply)} "
+    named = [choice for choice in dict.fromkeys(choices) if said.startswith(f"{meaning(choice)} ")]
+    longest = max((len(meaning(choice)) for choice in named), default=0)
+    best = [choice for choice in named if len(meaning(choice)) == longest > 0]
+    return best[0] if len(best) == 1 else None
