@@ -38,7 +38,7 @@ class Wordsight:
         self.settings = make_settings(**options | names)
         self.models = Models(self.settings, **own_models)
         path = self.settings.descriptions
-        self._descriptions = Descriptions(path) if path else None
+        self.descriptions = Descriptions(path) if path else None
         self._pool: ExamplePool | None = None
         if self.settings.examples:
             self.use_examples(read_examples(self.settings.examples))
@@ -85,4 +85,4 @@ class Wordsight:
             yield self._described(row if isinstance(row, Item) else item_from_row(row, number))
 
     def _described(self, item: Item) -> Item:
-        return self._descriptions.apply(item) if self._descriptions else item
+        return self.descriptions.apply(item) if self.descriptions else item

@@ -62,6 +62,15 @@ class UsedExample:
 
 
 @dataclass(frozen=True, slots=True)
+class Rewrite:
+    """The question with phrases of the description put in."""
+
+    text: str
+    spans: tuple[tuple[int, int], ...] = ()  # character ranges of `text` that were put in
+    scores: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
 class Reply:
     text: str
     logprob: float | None = None
@@ -92,6 +101,7 @@ class Trace:
     choices: tuple[str, ...] = ()
     observations: tuple[Observation, ...] = ()
     examples: tuple[UsedExample, ...] = ()
+    rewrites: tuple[Rewrite, ...] = ()
     calls: tuple[Call, ...] = ()
     cuts: tuple[str, ...] = ()  # whatever a model did not get: text, examples, frames, characters
 
@@ -111,3 +121,8 @@ class Result:
     error: str | None = None
     trace: Trace = field(default_factory=Trace)
     columns: Mapping[str, Any] = field(default_factory=dict)
+
+    def _repr_html_(self) -> str:
+        from wordsight.render.html import notebook_card
+
+        return notebook_card(self)

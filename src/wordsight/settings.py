@@ -1,11 +1,12 @@
 """One validated settings object, and the named methods as presets of it."""
 
 import difflib
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_serializer
 
 from wordsight.errors import UsageError
 
@@ -75,6 +76,9 @@ class Settings(BaseModel):
         "auto", description="Arithmetic of the local models. auto picks the fastest sound one."
     )
     base_url: str | None = Field(None, description="Address of an OpenAI-compatible server.")
+    context_tokens: int | None = Field(
+        None, ge=512, description="Context length of the server's model. Prompts are cut to fit it."
+    )
     concurrency: int = Field(8, ge=1, le=512, description="Requests to the server at a time.")
     timeout: float = Field(120.0, gt=0, description="Seconds to wait for the server's reply.")
     max_requests: int | None = Field(
@@ -83,6 +87,10 @@ class Settings(BaseModel):
     max_tokens: int | None = Field(
         None, ge=1, description="Stop, resumably, after the server has used this many tokens."
     )
+
+    @field_serializer("base_url", when_used="json-unless-none")
+    def _without_credentials(self, url: str) -> str:
+        return re.sub(r"//.*@", "//", url).partition("?")[0]
 
     @property
     def parts(self) -> Method:

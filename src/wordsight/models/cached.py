@@ -17,7 +17,8 @@ from wordsight.models.protocols import (
 )
 from wordsight.records import Reply
 
-# Completions are stored after this many, which bounds what a killed run loses.
+# Completions are stored after this many, which bounds what a killed run loses. A slow model
+# may ask for fewer with a `chunk_requests` attribute.
 CHUNK_REQUESTS = 512
 
 
@@ -28,8 +29,9 @@ def complete_cached(model: Completer, requests: Sequence[Request]) -> list[Compl
     keys = [_key(model.identity, request) for request in requests]
     done = {key: _from_json(value) for key, value in store.get(keys).items()}
     missing = list({k: r for k, r in zip(keys, requests, strict=True) if k not in done}.items())
-    for start in range(0, len(missing), CHUNK_REQUESTS):
-        chunk = missing[start : start + CHUNK_REQUESTS]
+    size = getattr(model, "chunk_requests", CHUNK_REQUESTS)
+    for start in range(0, len(missing), size):
+        chunk = missing[start : start + size]
         fresh: dict[int, Completion] = {}
         try:
             fresh = dict(enumerate(model.complete([request for _, request in chunk])))
