@@ -2,13 +2,29 @@
 
 import hashlib
 import json
+import logging
 import os
 import sqlite3
-from collections.abc import Iterable, Mapping
-from contextlib import closing
+import time
+import zlib
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing, suppress
+from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 import platformdirs
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+FORMAT_VERSION = 1
+FEATURES_MAX_BYTES = 4 * 2**30
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, used REAL, checksum INTEGER, value BLOB);
+CREATE INDEX IF NOT EXISTS by_use ON entries (used);
+"""
+_ASKED_FOR = "key IN (SELECT value FROM json_each(?))"
 
 
 def results_folder() -> Path:
@@ -29,26 +45,74 @@ def cache_key(*parts: object) -> str:
 
 
 class Store:
-    """Bytes by key, in one SQLite file that several threads and processes may share."""
+    """Bytes by key, in one SQLite file that several threads and processes may share.
+
+    It never fails a run: a damaged value is a miss, a damaged file is begun again, and a full or
+    read-only disk only means that nothing is kept. Past `max_bytes`, the least recently used go.
+    """
 
     def __init__(self, name: str, max_bytes: int | None = None) -> None:
-        self.path = results_folder() / f"{name}.sqlite"
+        self.name = name
+        self.path = results_folder() / f"{name}-v{FORMAT_VERSION}.sqlite"
         self.max_bytes = max_bytes
 
     def get(self, keys: Iterable[str]) -> dict[str, bytes]:
-        with closing(self._connect()) as database:
-            query = "SELECT key, value FROM entries WHERE key IN (SELECT value FROM json_each(?))"
-            return dict(database.execute(query, (json.dumps(list(keys)),)))
+        asked = json.dumps(list(keys))
+        query = f"SELECT key, checksum, CAST(value AS BLOB) FROM entries WHERE {_ASKED_FOR}"
+        rows = self._attempt(lambda database: database.execute(query, (asked,)).fetchall()) or []
+        if rows and self.max_bytes:
+            touch = f"UPDATE entries SET used = ? WHERE {_ASKED_FOR}"
+            self._attempt(lambda database: database.execute(touch, (time.time(), asked)))
+        return {key: value for key, checksum, value in rows if checksum == _checksum(key, value)}
 
     def put(self, entries: Mapping[str, bytes]) -> None:
-        with closing(self._connect()) as database, database:
-            database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?)", entries.items())
+        rows = [(key, time.time(), _checksum(key, value), value) for key, value in entries.items()]
 
-    def _connect(self) -> sqlite3.Connection:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        database = sqlite3.connect(self.path, timeout=60)
-        database.execute("CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB)")
-        return database
+        def insert(database: sqlite3.Connection) -> None:
+            database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?)", rows)
+            oldest = "DELETE FROM entries WHERE rowid = (SELECT rowid FROM entries ORDER BY used)"
+            while self.max_bytes and _bytes_in_use(database) > self.max_bytes:
+                if not database.execute(oldest).rowcount:
+                    break
+
+        if rows:
+            self._attempt(insert)
+
+    def count(self) -> int:
+        if not self.path.exists():
+            return 0
+        query = "SELECT count(*) FROM entries"
+        return self._attempt(lambda database: database.execute(query).fetchone()[0]) or 0
+
+    def size(self) -> int:
+        return self.path.stat().st_size if self.path.exists() else 0
+
+    def clear(self) -> None:
+        for suffix in ("-journal", ""):
+            Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+
+    def _attempt(self, work: Callable[[sqlite3.Connection], T], retry: bool = True) -> T | None:
+        """One transaction on its own connection, which no thread or fork can then share."""
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with closing(sqlite3.connect(self.path, timeout=60)) as database, database:
+                database.executescript(f"PRAGMA synchronous = NORMAL; {_SCHEMA}")
+                return work(database)
+        except (sqlite3.DatabaseError, OSError, UnicodeError) as error:
+            if retry and is_damage(error):
+                log.warning("The cache %s was damaged, and is being rebuilt.", self.path)
+                with suppress(OSError):
+                    self.clear()
+                return self._attempt(work, retry=False)
+            _warn_once(f"Going on without the cache {self.path}: {error}")
+            return None
+
+
+def is_damage(error: Exception) -> bool:
+    """Whether SQLite failed on the file's content, and not on the disk or a lock."""
+    code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
+    damage = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+    return not isinstance(error, OSError) and code in damage
 
 
 def replies_store() -> Store:
@@ -58,4 +122,21 @@ def replies_store() -> Store:
 
 def features_store() -> Store:
     """Image features: large, so capped on their own, where they cannot push out replies."""
-    return Store("features", max_bytes=4 * 2**30)
+    return Store("features", max_bytes=FEATURES_MAX_BYTES)
+
+
+def _checksum(key: str, value: bytes | None) -> int:
+    return zlib.crc32(value or b"", zlib.crc32(key.encode()))
+
+
+def _bytes_in_use(database: sqlite3.Connection) -> int:
+    pages, free, size = (
+        database.execute(f"PRAGMA {name}").fetchone()[0]
+        for name in ("page_count", "freelist_count", "page_size")
+    )
+    return int((pages - free) * size)
+
+
+@cache
+def _warn_once(message: str) -> None:
+    log.warning("%s", message)

@@ -108,6 +108,9 @@ def _entries(row: Row, folder: str) -> Iterator[_Entry]:
     seen = trace.get("images") or ()
     for side, (image_column, words_column) in enumerate(_SIDES):
         name, words = as_text(row.get(image_column)), as_text(row.get(words_column))
+        words = words or " ".join(
+            each["text"] for each in trace.get("observations", ()) if side and each["image"] == side
+        )
         if name and words:
             known = seen[side] if side < len(seen) else {}
             name = _tidy(name)
