@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 REVISION = 1  # of the wording and scoring in this package; raising it retires cached replies
 OPENAI_CONTEXT = 32_768
 OTHER_CONTEXT = 4_096  # Ollama's default
+SAFE_SHARE = 0.9  # token counts are estimates
 RESERVED_TOKENS = 256  # the system message, the chat template, lettered options and the reply
 
 
@@ -34,7 +35,10 @@ class ServerModel:
         self.identity = f"server {REVISION} {self._endpoint.url} {self._model}"
         self.budget = Budget(settings.max_requests, settings.max_tokens)
         usual_context = OPENAI_CONTEXT if self._endpoint.url == OPENAI_URL else OTHER_CONTEXT
-        self.prompt_limit = usual_context - RESERVED_TOKENS
+        context = settings.context_tokens or usual_context
+        self.prompt_limit = int(context * SAFE_SHARE) - RESERVED_TOKENS
+        # Replies are cached after this many, so a killed run loses four round trips at most.
+        self.chunk_requests = 4 * settings.concurrency
 
     def count_tokens(self, text: str) -> int:
         return estimate_tokens(text)

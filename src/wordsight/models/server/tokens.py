@@ -8,7 +8,7 @@ _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
 
 
 def estimate_tokens(text: str) -> int:
-    """On the high side for the tokenizers of large models, so that a fitted prompt fits."""
+    """A little high for prose, and about right for text full of links and hashtags."""
     other_bytes = len(text.encode(errors="ignore")) - len(text.encode("ascii", errors="ignore"))
     return len(_ASCII_PIECE.findall(text)) + (other_bytes + 1) // 2
 
