@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from wordsight.cli import evaluation
+from wordsight.cli import cache, commands, evaluation
 from wordsight.errors import RunStoppedError, WordsightError
 from wordsight.render.plain import one_line
 
@@ -25,9 +25,13 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 # Commands, in the order that --help lists them.
+app.command()(commands.describe)
+app.command()(commands.ask)
+app.command()(commands.classify)
 app.command("eval")(evaluation.evaluate)
 app.command()(evaluation.score)
 app.command()(evaluation.compare)
+app.add_typer(cache.app, name="cache")
 
 
 @app.callback(invoke_without_command=True)

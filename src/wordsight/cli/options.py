@@ -12,6 +12,7 @@ import functools
 import inspect
 import tomllib
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias, get_args, get_origin
 
@@ -19,6 +20,7 @@ import typer
 
 from wordsight.errors import UsageError
 from wordsight.files.inputs import TableOptions
+from wordsight.files.rows import locate
 from wordsight.settings import Settings, make_settings
 
 Command: TypeAlias = Callable[..., None]
@@ -36,6 +38,34 @@ OutputFiles = Annotated[
         help="Save results as .jsonl (with the trace), .csv, .xlsx or .parquet. May be repeated.",
     ),
 ]
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """Where results go."""
+
+    outputs: list[Path]
+    json: bool
+    explain: bool
+    overwrite: bool
+    dry_run: bool
+
+
+def with_delivery(command: Command) -> Command:
+    def flag(name: str, text: str) -> Any:
+        return Annotated[bool, typer.Option(name, help=text)]
+
+    def combine(outputs: list[Path] | None, **flags: bool | None) -> Delivery:
+        return Delivery(outputs or [], **{name: bool(value) for name, value in flags.items()})
+
+    declared = {
+        "outputs": OutputFiles,
+        "json": JsonFlag,
+        "explain": flag("--explain", "Show the trace of each result."),
+        "overwrite": OverwriteFlag,
+        "dry_run": flag("--dry-run", "Estimate requests, tokens, time and disk; save nothing."),
+    }
+    return _with_group(command, "delivery", declared, combine)
 
 
 def with_settings(command: Command) -> Command:
@@ -117,30 +147,43 @@ def _setting_option(name: str) -> Any:
 
 
 def _is_list(name: str) -> bool:
-    return name in Settings.model_fields and tuple in map(get_origin, _kinds(name))
+    return any(get_origin(kind) is tuple for kind in _kinds(name))
 
 
 def _settings_options(config: Path | None, **given: Any) -> dict[str, Any]:
-    options = _read_config(config) if config else {}
-    options |= {name: value for name, value in given.items() if value is not None}
-    for name, value in options.items():
-        if isinstance(value, str) and _is_list(name):
-            options[name] = comma_list(value)
-    settings = make_settings(**options)
-    return {name: getattr(settings, name) for name in options}
+    typed = {name: value for name, value in given.items() if value is not None}
+    saved = _spelled_out(read_toml(config), config.parent) if config else {}
+    return _validated(saved | _spelled_out(typed, Path()))
 
 
-def _read_config(path: Path) -> dict[str, Any]:
+def written_options(written: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """Settings as a file in `folder` has them, ready for `Wordsight(**options)`."""
+    return _validated(_spelled_out(written, folder))
+
+
+def read_toml(path: Path) -> dict[str, Any]:
     try:
-        written = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
         raise UsageError(f"cannot read {path}: {reason}") from error
+
+
+def _spelled_out(written: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     options = {name.replace("-", "_"): value for name, value in written.items()}
     for name, value in options.items():
-        if name in Settings.model_fields and Path in _kinds(name) and isinstance(value, str):
-            options[name] = path.parent / Path(value).expanduser()
+        if name not in Settings.model_fields or not isinstance(value, str):
+            continue
+        if _is_list(name):
+            options[name] = comma_list(value)
+        elif Path in _kinds(name):
+            options[name] = locate(value, folder)
     return options
+
+
+def _validated(options: Mapping[str, Any]) -> dict[str, Any]:
+    settings = make_settings(**options)
+    return {name: getattr(settings, name) for name in options}
 
 
 def _table_options(column: list[str] | None, **others: Any) -> TableOptions:

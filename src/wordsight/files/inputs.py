@@ -150,7 +150,8 @@ def _roles(path: Path, table: Table, mapped: Mapping[str, str]) -> dict[str, str
             f"{path} has no image or description column; it has {listed}. "
             "Name one with --column image=NAME"
         )
-    unsettled = "description" not in mapped and not holds_results(table.columns)
+    from_describe = holds_results(table.columns) and "candidates" not in table.columns
+    unsettled = "description" not in mapped and not from_describe
     if "image" in roles and "description" in roles and unsettled:
         raise UsageError(
             f"{path} has both image and description: add --column description= to look at the "

@@ -12,3 +12,10 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return printable(" ".join(text.splitlines()))
+
+
+def file_size(size: float) -> str:
+    unit, power = next(
+        (u, p) for u, p in (("GB", 9), ("MB", 6), ("kB", 3)) if size >= 10**p or p == 3
+    )
+    return f"{size / 10**power:,.1f} {unit}"

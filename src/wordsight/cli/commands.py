@@ -1,0 +1,116 @@
+"""`describe`, `ask` and `classify`."""
+
+import os
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from wordsight.cli.options import (
+    Delivery,
+    comma_list,
+    with_delivery,
+    with_settings,
+    with_table_options,
+)
+from wordsight.errors import UsageError
+from wordsight.files.folders import IMAGE_SUFFIXES
+from wordsight.files.inputs import Source, TableOptions
+from wordsight.settings import MAX_CHOICES, MAX_TEXT_CHARACTERS
+
+Input = Annotated[
+    Path,
+    typer.Argument(
+        metavar="INPUT", help="An image, a folder, or a table (CSV, TSV, XLSX, JSONL, Parquet)."
+    ),
+]
+
+
+@with_settings
+@with_table_options
+@with_delivery
+def describe(path: Input, delivery: Delivery, table: TableOptions, options: dict[str, Any]) -> None:
+    """Put what is in each image into words."""
+    _run("describe", Source(path, table), delivery, options)
+
+
+@with_settings
+@with_table_options
+@with_delivery
+def ask(
+    path: Input,
+    questions: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="QUESTION",
+            help="Each is asked of every image. With none, the table's question column is used.",
+        ),
+    ] = None,
+    choices: Annotated[
+        str | None, typer.Option(metavar="A,B,C", help="The allowed answers.")
+    ] = None,
+    *,
+    delivery: Delivery,
+    table: TableOptions,
+    options: dict[str, Any],
+) -> None:
+    """Answer questions about images."""
+    allowed = () if choices is None else _allowed_answers("--choices", choices)
+    source = Source(path, table, [_question(each) for each in questions or ()], allowed)
+    if not (questions or allowed or {"question", "choices"} & source.roles.keys()):
+        columns = ", ".join(source.table.columns) if source.table else ""
+        where = f", or name its column with --column question=NAME; {path} has {columns}"
+        raise UsageError(f"give a question{where if columns else ' in quotes after the input'}")
+    _run("answer", source, delivery, options)
+
+
+@with_settings
+@with_table_options
+@with_delivery
+def classify(
+    path: Input,
+    labels: Annotated[str, typer.Option(metavar="A,B,C", help="The labels to choose from.")],
+    question: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The question that the labels answer.")
+    ] = None,
+    *,
+    delivery: Delivery,
+    table: TableOptions,
+    options: dict[str, Any],
+) -> None:
+    """Give each image or post one of your labels."""
+    allowed = _allowed_answers("--labels", labels)
+    label, count = Counter(map(str.casefold, allowed)).most_common(1)[0]
+    if count > 1:
+        raise UsageError(f"--labels has {label!r} twice")
+    questions = [] if question is None else [_question(question)]
+    _run("answer", Source(path, table, questions, allowed), delivery, options)
+
+
+def _allowed_answers(option: str, text: str) -> tuple[str, ...]:
+    answers = comma_list(text)
+    if len(answers) == 1:
+        answers = tuple(filter(None, map(str.strip, answers[0].split("|"))))  # as in a table
+    if len(answers) < 2:
+        raise UsageError(f"{option} needs at least two, with commas between them: a,b,c")
+    if len(answers) > MAX_CHOICES:
+        raise UsageError(f"{option} has {len(answers):,} entries; the limit is {MAX_CHOICES:,}")
+    return answers
+
+
+def _question(text: str) -> str:
+    if not text.strip():
+        raise UsageError("a question is empty")
+    if len(text) > MAX_TEXT_CHARACTERS:
+        raise UsageError(f"a question is past the limit of {MAX_TEXT_CHARACTERS:,} characters")
+    # `ask *.jpg "What?"` would put the names of all the other photos to the first one.
+    if Path(text).suffix.lower() in IMAGE_SUFFIXES and os.path.isfile(text):  # noqa: PTH113
+        raise UsageError(f"{text} is an image, not a question: for several, give their folder")
+    return text.strip()
+
+
+def _run(task: str, source: Source, delivery: Delivery, options: dict[str, Any]) -> None:
+    from wordsight.cli.running import Job
+
+    raise typer.Exit(Job(task, source, delivery, options).run())

@@ -1,0 +1,65 @@
+"""A result as lines for a terminal. Users' text passes through no markup language."""
+
+import textwrap
+from collections.abc import Iterator
+
+from wordsight.records import Call, Reply, Result
+from wordsight.render.plain import one_line, printable
+
+_BOLD, _DIM, _RED, _RESET = "\x1b[1m", "\x1b[2m", "\x1b[31m", "\x1b[0m"
+
+
+def render_result(result: Result, explain: bool = False, colour: bool = False) -> str:
+    def styled(text: str, style: str) -> str:
+        return f"{style}{text}{_RESET}" if colour else text
+
+    subject = one_line(f"{result.image or result.id}  {result.question}").rstrip()
+    if result.status == "error":
+        outcome = styled(f"error: {one_line(result.error or '')}", _RED)
+    elif result.task == "describe":
+        outcome = one_line(result.description or "")
+    else:
+        outcome = styled(one_line(result.answer or ""), _BOLD) + _percent(result.confidence)
+        outcome += "  needs review" if result.needs_review else ""
+    lines = [styled(subject, _DIM), f"  {outcome}"]
+    if explain:
+        lines += [textwrap.indent(line, "    ") for line in _explanation(result)] + [""]
+    return "\n".join(lines)
+
+
+def _explanation(result: Result) -> Iterator[str]:
+    trace = result.trace
+    models = ", ".join(f"{role} {name}" for role, name in trace.models.items())
+    yield one_line(f"Method: {trace.method} ({models})")
+    if trace.text:
+        yield one_line(f"Text: {trace.text}")
+    for seen in trace.observations:
+        side = ", right image" if seen.image else ""
+        score = "" if seen.score is None else f" [{seen.score:.2f}]"
+        yield one_line(f"Saw ({seen.kind}, {seen.model or 'given'}{side}): {seen.text}{score}")
+    for example in trace.examples:
+        alike = "" if example.similarity is None else f" [similarity {example.similarity:.2f}]"
+        yield one_line(f"Example {example.id}: {example.question} -> {example.answer}{alike}")
+    for call in trace.calls:
+        yield from _call(call)
+    if result.candidates:
+        ranked = ", ".join(each.text + _percent(each.confidence) for each in result.candidates)
+        yield one_line(f"Candidates: {ranked}")
+    for cut in trace.cuts:
+        yield one_line(f"Cut: {cut}")
+
+
+def _call(call: Call) -> Iterator[str]:
+    yield one_line(f"Asked {call.model}:")
+    yield textwrap.indent(printable(call.prompt), "  | ", lambda line: True)
+    for verb, replies in (("wrote", call.replies), ("scored", call.scored)):
+        if replies:
+            yield one_line(f"  It {verb}: {', '.join(map(_reply, replies))}")
+
+
+def _reply(reply: Reply) -> str:
+    return repr(reply.text) + ("" if reply.logprob is None else f" [log p {reply.logprob:.2f}]")
+
+
+def _percent(confidence: float | None) -> str:
+    return "" if confidence is None else f" ({confidence:.0%})"

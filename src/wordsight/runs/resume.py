@@ -1,0 +1,190 @@
+"""A run that can be stopped at any moment, and does only what is missing when it is repeated."""
+
+import logging
+import sqlite3
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self, TypeAlias
+
+from wordsight.errors import RunStoppedError, UsageError, WordsightError
+from wordsight.files.atomic import discard_drafts
+from wordsight.files.cache import cache_key
+from wordsight.files.images import content_hash
+from wordsight.files.results import from_row, to_row
+from wordsight.records import ImageSource, Item, Result
+from wordsight.runs.fingerprints import content_key, difference
+from wordsight.runs.journal import Journal
+from wordsight.runs.outputs import check_names, check_untouched, publish
+from wordsight.runs.tally import Tally, counted
+
+log = logging.getLogger(__name__)
+
+Answerer: TypeAlias = Callable[[Iterable[Item]], Iterable[Result]]  # one result an item, in order
+
+
+class ResumableRun:
+    """Entering locks the outputs, and refuses any that holds something worth keeping.
+
+    `setup` is all that decides a result besides its row (see `run_setup`). Rows are known by
+    content; `by_id` adds the id, for when rows that look alike may be answered differently.
+    """
+
+    def __init__(
+        self,
+        outputs: Sequence[Path],
+        setup: Mapping[str, Any],
+        inputs: Iterable[Path] = (),
+        overwrite: bool = False,
+        by_id: bool = False,
+    ) -> None:
+        check_names(outputs, inputs, overwrite)
+        self.tally = Tally()
+        self._outputs = list({output.resolve(): output for output in outputs}.values())
+        self._setup = dict(setup)
+        self._overwrite = overwrite
+        self._by_id = by_id
+        self._last_hashed: tuple[ImageSource | None, str] = (None, "")
+
+    def __enter__(self) -> Self:
+        with _storage_failures(self._outputs[0]), ExitStack() as stack:
+            self._journals = []
+            for output in self._outputs:
+                journal = Journal(output)
+                stack.callback(journal.close)
+                self._journals.append(journal)
+                if not self._overwrite:
+                    check_untouched(journal)
+                    self._check_setup(journal)
+            # Every output has a journal to guard it; the one that knows most keeps the rows.
+            self._journal = max(self._journals, key=lambda j: self._fits(j) and j.answer_count())
+            self._close = stack.pop_all().close
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._close()
+
+    def missing(self, items: Iterable[Item]) -> Iterator[Item]:
+        """The items that `complete` would have to answer."""
+        fits = self._fits(self._journal)
+        return (item for item in items if not (fits and self._journal.answer(self._key(item))))
+
+    def complete(
+        self,
+        items: Iterable[Item],
+        answer: Answerer,
+        advance: Callable[[bool], None] = lambda reused: None,
+    ) -> Tally:
+        """Answer what is missing or failed, then write the outputs in the order of `items`."""
+        with _storage_failures(self._journal.output):
+            for journal in self._journals:
+                discard_drafts(journal.output)
+                journal.begin(self._setup, keep_answers=self._fits(journal))
+            try:
+                self._answer_missing(items, answer, advance)
+            except (RunStoppedError, KeyboardInterrupt):
+                with suppress(OSError, sqlite3.Error, WordsightError):
+                    self._publish_part()
+                raise
+            self.tally.changes = self._journal.changes()
+            publish(self._journals, self._journal.rows, self._overwrite)
+            for journal in self._journals:
+                journal.set_notes(partial_rows=None, answers_written=self.tally.answered)
+                journal.finish()
+        return self.tally
+
+    def results(self) -> Iterator[Result]:
+        return map(from_row, self._journal.rows())
+
+    def _answer_missing(
+        self, items: Iterable[Item], answer: Answerer, advance: Callable[[bool], None]
+    ) -> None:
+        waiting: deque[tuple[int, str, str]] = deque()
+
+        def record(place: int, name: str, key: str, result: Result, reused: bool) -> None:
+            is_new_answer = result.status == "ok" and not reused
+            self._journal.record(place, name, key, to_row(result), is_new_answer)
+            self.tally.add(result)
+            self.tally.reused += reused
+            advance(reused)
+
+        def unanswered() -> Iterator[Item]:
+            for place, item in enumerate(items):
+                key = self._key(item)
+                # What the user would call the same row, even if its content has changed.
+                name = cache_key(item.image_name, item.question)[:24] if item.image_name else key
+                if row := self._journal.answer(key):
+                    record(place, name, key, _moved_to(from_row(row), item), reused=True)
+                else:
+                    waiting.append((place, name, key))
+                    yield item
+
+        for result in answer(unanswered()):
+            record(*waiting.popleft(), result, reused=False)
+
+    def _publish_part(self) -> None:
+        """Show what a stopped run has, unless a file holds more or a finished run's results."""
+        rows = self.tally.rows
+        lacking = [
+            journal
+            for journal in self._journals
+            if rows > (journal.note("partial_rows") or rows if journal.output.exists() else 0)
+        ]
+        if lacking:
+            publish(lacking, self._journal.rows, self._overwrite)
+            for journal in lacking:
+                journal.set_notes(partial_rows=rows, answers_written=self.tally.answered)
+                log.info("%s has the %s done so far.", journal.output, counted(rows, "row"))
+
+    def _key(self, item: Item) -> str:
+        key = content_key(item, self._hash)
+        return (cache_key(key, item.id) if self._by_id else key)[:32]
+
+    def _hash(self, image: ImageSource) -> str:
+        if image is not self._last_hashed[0]:  # the questions about one image are neighbours
+            sha256 = (
+                self._journal.image_hash(image) if isinstance(image, Path) else content_hash(image)
+            )
+            self._last_hashed = (image, sha256)
+        return self._last_hashed[1]
+
+    def _fits(self, journal: Journal) -> bool:
+        return difference(journal.note("setup") or self._setup, self._setup) is None
+
+    def _check_setup(self, journal: Journal) -> None:
+        has_unsaved_work = not journal.note("finished") and journal.answer_count()
+        has_answers = journal.output.exists() and journal.note("answers_written") != 0
+        if not self._fits(journal) and (has_answers or has_unsaved_work):
+            raise UsageError(
+                f"{journal.output} has results of a run with "
+                f"{difference(journal.note('setup'), self._setup)}: "
+                "choose another output, or add --overwrite"
+            )
+
+
+def _moved_to(result: Result, item: Item) -> Result:
+    """An earlier answer to the same content, under this row's names and columns."""
+    sources = [image for image in (item.image, item.image2) if image is not None]
+    trace = result.trace
+    if len(sources) == len(trace.images):
+        images = tuple(
+            replace(seen, path=str(source.absolute()) if isinstance(source, Path) else None)
+            for seen, source in zip(trace.images, sources, strict=True)
+        )
+        trace = replace(trace, images=images)
+    return replace(result, id=item.id, image=item.image_name, columns=item.columns, trace=trace)
+
+
+@contextmanager
+def _storage_failures(output: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
+            raise UsageError(f"cannot write in the folder of {output}") from error
+        raise RunStoppedError(
+            f"cannot save beside {output} ({error}); make room, and the same command goes on"
+        ) from error
