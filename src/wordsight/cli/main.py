@@ -31,6 +31,7 @@ app.command()(commands.classify)
 app.command("eval")(evaluation.evaluate)
 app.command()(evaluation.score)
 app.command()(evaluation.compare)
+app.command()(evaluation.sweep)
 app.add_typer(cache.app, name="cache")
 
 

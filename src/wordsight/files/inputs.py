@@ -88,8 +88,13 @@ class Source:
         return iter([Item(id=self.path.name, image=self.path.absolute(), image_name=name)])
 
 
-def read_examples(path: Path, options: TableOptions | None = None) -> list[Example]:
-    """The rows that have an answer. A column that `options` maps need not be in this table."""
+def read_examples(
+    path: Path, options: TableOptions | None = None, plain_ids: bool = False
+) -> list[Example]:
+    """The rows that have an answer. A column that `options` maps need not be in this table.
+
+    A row with no id is `FILE:NUMBER`, lest it be taken for the input's row of that number.
+    """
     options = options or TableOptions()
     table = _open(path, options)
     present = {"", *map(plain_name, table.columns)}
@@ -106,7 +111,7 @@ def read_examples(path: Path, options: TableOptions | None = None) -> list[Examp
     column = roles[answers[0]]
     examples = [
         Example(item, answer)
-        for item in _table_items(path, table, roles, options)
+        for item in _table_items(path, table, roles, options, "" if plain_ids else f"{path.name}:")
         if (answer := as_text(item.columns.get(column)))
     ]
     if not examples:
@@ -120,11 +125,11 @@ def _open(path: Path, options: TableOptions) -> Table:
 
 
 def _table_items(
-    path: Path, table: Table, roles: Mapping[str, str], options: TableOptions
+    path: Path, table: Table, roles: Mapping[str, str], options: TableOptions, id_prefix: str = ""
 ) -> Iterator[Item]:
     root = (options.image_root or path.parent).absolute()
     for number, row in enumerate(table.rows(), 1):
-        yield build_item(row, number, roles, root)
+        yield build_item(row, f"{id_prefix}{number}", roles, root)
 
 
 def _roles(path: Path, table: Table, mapped: Mapping[str, str]) -> dict[str, str]:

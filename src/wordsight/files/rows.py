@@ -22,10 +22,12 @@ def item_from_row(row: Mapping[str, Any], number: int) -> Item:
         raise UsageError(f'row {number} must be a mapping, such as {{"image": "a.jpg"}}')
     row = dict(row.items())
     roles = {plain_name(name): name for name in row if plain_name(name) in ROLES}
-    return build_item(row, number, roles, Path.cwd())
+    return build_item(row, str(number), roles, Path.cwd())
 
 
-def build_item(row: Mapping[str, Any], number: int, roles: Mapping[str, str], root: Path) -> Item:
+def build_item(
+    row: Mapping[str, Any], default_id: str, roles: Mapping[str, str], root: Path
+) -> Item:
     """`roles` names the column that plays each part."""
     cells = {role: row.get(column) for role, column in roles.items()}
     image, image_name = _image(cells.get("image"), root)
@@ -38,7 +40,7 @@ def build_item(row: Mapping[str, Any], number: int, roles: Mapping[str, str], ro
         or (role.startswith("image") and not isinstance(cells[role], str | os.PathLike | None))
     }
     return Item(
-        id=as_text(cells.get("id")) or str(number),
+        id=as_text(cells.get("id")) or default_id,
         image=image,
         image2=_image(cells.get("image2"), root)[0],
         image_name=image_name,

@@ -127,7 +127,7 @@ def _delimited(path: Path, expected: set[str], encoding: str) -> Table:
         except csv.Error as error:
             raise UsageError(f"{path}, line {line}: a quote is not closed ({error})") from error
 
-    table = _from_grid(path, grid)
+    table = _from_grid(path, grid, expected)
     if not holds_results(table.columns):
         return table
     return Table(
@@ -143,7 +143,9 @@ def _workbook(path: Path, expected: set[str], wanted: str | None) -> Table:
         with path.open("rb") as file, calamine.load_workbook(file) as book:
             shown = calamine.SheetVisibleEnum.Visible
             visible = [each.name for each in book.sheets_metadata if each.visible == shown]
-            sheets = [book.get_sheet_by_name(name) for name in ([wanted] if wanted else visible)]
+            merges = path.suffix.lower() != ".ods"  # calamine cannot read those of ODS
+            names = [wanted] if wanted else visible
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=merges) for name in names]
     except calamine.CalamineError as error:
         raise UsageError(f"cannot read {path}: {type(error).__name__}: {error}") from error
     headers = [
@@ -158,10 +160,25 @@ def _workbook(path: Path, expected: set[str], wanted: str | None) -> Table:
         log.warning("Reading sheet %s, not %s; --sheet picks one.", sheet.name, ", ".join(others))
 
     def grid() -> Grid:
-        for line, cells in islice(enumerate(sheet.iter_rows(), 1), above, None):
-            yield line, [_as_shown(cell) for cell in cells]
+        return islice(_sheet_grid(sheet, sheet.merged_cell_ranges if merges else []), above, None)
 
-    return _from_grid(path, grid)
+    return _from_grid(path, grid, expected)
+
+
+def _sheet_grid(sheet: Any, merged: Iterable[tuple[tuple[int, int], tuple[int, int]]]) -> Grid:
+    """A cell that is merged over several rows belongs to each of them."""
+    continued = {
+        (row, left)
+        for (top, left), (bottom, _) in merged
+        for row in range(top + 1, min(bottom, sheet.end[0]) + 1)
+    }
+    previous: dict[int, Any] = {}
+    for row, cells in enumerate(sheet.iter_rows()):
+        previous = {
+            column: previous.get(column, "") if (row, column) in continued else _as_shown(cell)
+            for column, cell in enumerate(cells, sheet.end[1] + 1 - len(cells))
+        }
+        yield row + 1, list(previous.values())
 
 
 def _as_shown(cell: Any) -> Any:
@@ -180,11 +197,14 @@ def _find_header(top: Iterable[Sequence[Any]], expected: set[str]) -> tuple[int,
     return max(range(len(filled)), key=lambda index: min(len(filled[index]), 2), default=0), 0
 
 
-def _from_grid(path: Path, grid: Callable[[], Grid]) -> Table:
+def _from_grid(path: Path, grid: Callable[[], Grid], expected: set[str]) -> Table:
     _, cells = next(grid(), (0, ()))
     header = [str(cell).strip() for cell in cells]
     if not any(header):
         raise UsageError(f"{path} is empty")
+    for title in header:
+        if plain_name(title) in expected and header.count(title) > 1:
+            raise UsageError(f"{path} has the column {title} twice: rename one")
     names = _distinct(header, path)
 
     def rows() -> Iterator[Row]:

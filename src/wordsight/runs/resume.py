@@ -76,14 +76,18 @@ class ResumableRun:
         items: Iterable[Item],
         answer: Answerer,
         advance: Callable[[bool], None] = lambda reused: None,
+        finish: Callable[[Result], Result] = lambda result: result,
     ) -> Tally:
-        """Answer what is missing or failed, then write the outputs in the order of `items`."""
+        """Answer what is missing or failed, then write the outputs in the order of `items`.
+
+        `finish` has the last word on every result, fresh or reused, before it is saved.
+        """
         with _storage_failures(self._journal.output):
             for journal in self._journals:
                 discard_drafts(journal.output)
                 journal.begin(self._setup, keep_answers=self._fits(journal))
             try:
-                self._answer_missing(items, answer, advance)
+                self._answer_missing(items, answer, advance, finish)
             except (RunStoppedError, KeyboardInterrupt):
                 with suppress(OSError, sqlite3.Error, WordsightError):
                     self._publish_part()
@@ -99,13 +103,17 @@ class ResumableRun:
         return map(from_row, self._journal.rows())
 
     def _answer_missing(
-        self, items: Iterable[Item], answer: Answerer, advance: Callable[[bool], None]
+        self,
+        items: Iterable[Item],
+        answer: Answerer,
+        advance: Callable[[bool], None],
+        finish: Callable[[Result], Result],
     ) -> None:
         waiting: deque[tuple[int, str, str]] = deque()
 
         def record(place: int, name: str, key: str, result: Result, reused: bool) -> None:
             is_new_answer = result.status == "ok" and not reused
-            self._journal.record(place, name, key, to_row(result), is_new_answer)
+            self._journal.record(place, name, key, to_row(finish(result)), is_new_answer)
             self.tally.add(result)
             self.tally.reused += reused
             advance(reused)
