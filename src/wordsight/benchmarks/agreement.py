@@ -24,7 +24,7 @@ class Agreement:
         if weights is not self._weights:
             hits = weights * (self._truth == self._guess)
             pairs = (self._truth, weights), (self._guess, weights), (self._truth, hits)
-            self._last = [np.bincount(*pair, len(self.labels)).astype(float) for pair in pairs]
+            self._last = [np.bincount(at, by, len(self.labels)).astype(float) for at, by in pairs]
             self._weights = weights
         return self._last
 

@@ -54,7 +54,6 @@ class Benchmark:
     item_score: ClassVar[str] = "accuracy"  # the one of `item_scores` behind the headline
     submission_suffix: ClassVar[str] = ".csv"
     items_per_question: ClassVar[int] = 1
-    examples_by_default: ClassVar[bool] = False
 
     def read(self, download: Download, split: str) -> Split:
         raise NotImplementedError
@@ -68,7 +67,7 @@ class Benchmark:
 
     def item_scores(self, case: Case, prediction: Prediction) -> dict[str, float]:
         """From 0 to 1 by name, the official one first. Empty if the case does not count."""
-        return {"accuracy": float(prediction.text == case.references[0])}
+        return {"accuracy": float(self.submitted(case.item, prediction) == case.references[0])}
 
     def metrics(self, marks: Sequence[Mark]) -> dict[str, Metric]:
         """By name, the headline first."""

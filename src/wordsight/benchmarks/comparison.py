@@ -9,7 +9,7 @@ from typing import Any
 from wordsight.benchmarks.cases import Benchmark
 from wordsight.benchmarks.catalogue import benchmark_named, listed
 from wordsight.benchmarks.grading import SUMMARY_VERSION, figures
-from wordsight.benchmarks.intervals import estimate
+from wordsight.benchmarks.intervals import Estimate, estimate
 from wordsight.benchmarks.marks import Mark, Metric, mean
 from wordsight.errors import UsageError
 
@@ -145,26 +145,40 @@ def _difference(
         if item_score is None or item_score in old.scores
     ]
     same = [new.prediction is not None and old.prediction == new.prediction for old, new in pairs]
-    flips = []
-    for old, new in pairs:
-        change = new.scores[item_score] - old.scores[item_score] if item_score else None
-        if change or (change is None and old.prediction != new.prediction):
-            about = {"id": old.id, "question": first.questions[old.id]}
-            answers = {
-                "right_answer": old.right_answer,
-                "from": old.prediction,
-                "to": new.prediction,
-            }
-            flips.append(about | answers | {"change": change and round(100 * change, 2)})
-    difference = {"run": run.name, "against": first.name, "difference": None, "interval": None}
+    flips = _flips(pairs, item_score, first.questions)
+    paired = Estimate(len(pairs), None, None)
     if metrics:
         before, after = metrics
         gap = replace(after, compute=lambda counts: after.compute(counts) - before.compute(counts))
         paired = estimate({HEADLINE: gap}, (mark.group for mark in run.marks))[HEADLINE]
-        difference |= {"difference": paired.score, "interval": paired.interval}
-    return difference | {
+    return {
+        "run": run.name,
+        "against": first.name,
+        "difference": paired.score,
+        "interval": paired.interval,
         "agreement": round(100 * sum(same) / max(len(same), 1), 2),
         "better": sum((flip["change"] or 0) > 0 for flip in flips) if metrics else None,
         "worse": sum((flip["change"] or 0) < 0 for flip in flips) if metrics else None,
         "flipped": flips,
     }
+
+
+def _flips(
+    pairs: Sequence[tuple[Mark, Mark]], item_score: str | None, questions: dict[str, str]
+) -> list[dict[str, Any]]:
+    """The items whose score changed or, with no right answers, whose answer did."""
+    flips = []
+    for old, new in pairs:
+        change = new.scores[item_score] - old.scores[item_score] if item_score else None
+        if change or (change is None and old.prediction != new.prediction):
+            flips.append(
+                {
+                    "id": old.id,
+                    "question": questions[old.id],
+                    "right_answer": old.right_answer,
+                    "from": old.prediction,
+                    "to": new.prediction,
+                    "change": change and round(100 * change, 2),
+                }
+            )
+    return flips

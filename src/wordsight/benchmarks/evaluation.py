@@ -1,25 +1,24 @@
 """Run a benchmark's items through the pipeline that `ask` and `classify` use."""
 
 import copy
-import logging
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Protocol, Self
 
-from wordsight.benchmarks.cases import Case, Prediction
+from wordsight.benchmarks.cases import Prediction
 from wordsight.benchmarks.catalogue import Selection
 from wordsight.benchmarks.grading import graded, mark_in, prediction_in, summarise
 from wordsight.errors import UsageError
+from wordsight.files.descriptions import Descriptions
 from wordsight.records import Example, Item, Result
 from wordsight.settings import Settings
-
-logger = logging.getLogger(__name__)
 
 
 class Answerer(Protocol):
     """What evaluation needs of `Wordsight`."""
 
     settings: Settings
+    descriptions: Descriptions | None
 
     def use_examples(self, examples: Iterable[Example]) -> Self: ...
 
@@ -27,37 +26,44 @@ class Answerer(Protocol):
 
 
 class Evaluation:
-    """Whatever can be found wrong with the data is found here, before any model runs."""
+    """Whatever can be found wrong with the data is found here, before any model runs.
 
-    def __init__(self, selection: Selection, sight: Answerer) -> None:
+    With `train`, each fold draws its examples from its own training part.
+    """
+
+    def __init__(self, selection: Selection, sight: Answerer, train: bool = False) -> None:
         self.selection = selection
-        self.items = [case.item for case in selection.cases]
-        self._cases = {case.item.id: case for case in selection.cases}
         self._sight = sight
-        self._usable(selection.cases, "images")
-        shots = sight.settings.shots
-        wanted = selection.benchmark.examples_by_default if shots is None else shots > 0
-        folds = dict.fromkeys(case.fold for case in selection.cases)
+        self._cases = {case.item.id: case for case in selection.cases}
+        self.items = [self._described(case.item) for case in selection.cases]
+        self._check_images(self.items, "images")
+        folds = dict.fromkeys(case.fold for case in selection.cases) if train else {}
+        self.examples = {fold: self._examples_for(fold) for fold in folds}
         # The copies share the loaded models, and each has its own pool of examples.
         self._by_fold = {
-            fold: copy.copy(sight).use_examples(self._examples_for(fold))
-            for fold in folds
-            if wanted and sight.settings.parts.llm_answers and not sight.settings.examples
+            fold: copy.copy(sight).use_examples(examples)
+            for fold, examples in self.examples.items()
         }
 
     def answer(self, items: Iterable[Item]) -> Iterator[Result]:
-        """Results in the items' order, each graded once the pipeline is done with it."""
-        cases = [self._cases[item.id] for item in items]
-        results = self._in_folds(cases) if self._by_fold else self._sight.run(c.item for c in cases)
-        for case, result in zip(cases, results, strict=True):
-            yield graded(self.selection, case, result) if case.references else result
+        """In the items' order, though each fold's items are batched on their own."""
+        if not self._by_fold:
+            return self._sight.run(items)
+        placed = [(self._cases[item.id].fold, item) for item in items]
+        streams = {
+            fold: sight.run([item for its_fold, item in placed if its_fold == fold])
+            for fold, sight in self._by_fold.items()
+        }
+        return (next(streams[fold]) for fold, _ in placed)
 
-    def summary(self, results: Iterable[Result]) -> dict[str, Any]:
-        marks, errors = [], 0
-        for result in results:
-            errors += result.status != "ok"
-            if self.selection.has_answers:
-                marks.append(mark_in(result))
+    def grade(self, result: Result) -> Result:
+        """References meet a row only here, once the pipeline is done with it."""
+        case = self._cases[result.id]
+        return graded(self.selection, case, result) if case.references else result
+
+    def summary(self, results: Sequence[Result]) -> dict[str, Any]:
+        marks = list(map(mark_in, results)) if self.selection.has_answers else []
+        errors = sum(result.status != "ok" for result in results)
         settings = self._sight.settings.model_dump(mode="json")
         return summarise(self.selection, marks, errors) | {"settings": settings}
 
@@ -66,35 +72,30 @@ class Evaluation:
         predictions = (prediction_in(result) or Prediction("") for result in results)
         return self.selection.benchmark.submission(list(zip(self.items, predictions, strict=True)))
 
-    def _in_folds(self, cases: Sequence[Case]) -> Iterator[Result]:
-        streams = {
-            fold: sight.run([case.item for case in cases if case.fold == fold])
-            for fold, sight in self._by_fold.items()
-        }
-        return (next(streams[case.fold]) for case in cases)
-
     def _examples_for(self, fold: str) -> list[Example]:
         split = self.selection.split
         evaluated = {case.group for case in split.cases if case.fold == fold}
-        training = [case for case in split.training(fold) if case.group not in evaluated]
-        if not training:
+        examples = [
+            Example(self._described(case.item), answer)
+            for case in split.training(fold)
+            if case.group not in evaluated and (answer := case.right_answer)
+        ]
+        if not examples:
             raise UsageError("no example is left once the evaluated images are set aside")
-        usable = self._usable(training, "training images")
-        if len(usable) < len(training):
-            logger.warning("Left out %d examples that have no image.", len(training) - len(usable))
-        return [Example(case.item, case.right_answer) for case in usable if case.right_answer]
+        self._check_images([example.item for example in examples], "training images")
+        return examples
 
-    def _usable(self, cases: Sequence[Case], what: str) -> Sequence[Case]:
-        settings = self._sight.settings
-        if settings.descriptions or not (settings.parts.words or settings.parts.vision_answers):
-            return cases
-        usable = [case for case in cases if _missing_image(case.item) is None]
-        if not usable:
+    def _described(self, item: Item) -> Item:
+        return self._sight.descriptions.apply(item) if self._sight.descriptions else item
+
+    def _check_images(self, items: Sequence[Item], what: str) -> None:
+        """A few missing images become error rows. All of them missing is a wrong folder."""
+        parts = self._sight.settings.parts
+        if (parts.words or parts.vision_answers) and all(map(_missing_image, items)):
             raise UsageError(
-                f"found none of the {what}: expected, for one, {_missing_image(cases[0].item)}. "
-                "Without images, give --descriptions or use --method blind"
+                f"found none of the {what}: expected, for one, {_missing_image(items[0])}. "
+                "Without images, give --descriptions that fit them, or use --method blind"
             )
-        return usable
 
 
 def _missing_image(item: Item) -> Path | None:

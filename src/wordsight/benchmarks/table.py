@@ -17,7 +17,6 @@ OPEN = "open"
 class Table(Benchmark):
     name = "table"
     protocol = "accuracy against the table's labels"
-    examples_by_default = True
 
     def shape(self, answer: str) -> str:
         return with_digits(answer)

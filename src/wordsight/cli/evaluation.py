@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from wordsight.cli.options import (
+    Delivery,
     JsonFlag,
     OutputFiles,
     OverwriteFlag,
@@ -16,6 +17,7 @@ from wordsight.cli.options import (
 )
 from wordsight.errors import UsageError
 from wordsight.files.inputs import TableOptions
+from wordsight.render.plain import printable
 
 DEFAULT_FOLDS = 5
 _NAMES = "okvqa, aokvqa, vqav2, nlvr2, hateful-memes, mami or mvsa"
@@ -54,6 +56,7 @@ def evaluate(
         Path | None, typer.Option(metavar="FILE", help="Save the answers in the official format.")
     ] = None,
     overwrite: OverwriteFlag = False,
+    explain: Annotated[bool, typer.Option("--explain", help="Show each row's trace.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Run a benchmark, or your own labelled table, and score the answers."""
@@ -61,7 +64,8 @@ def evaluate(
 
     choices = None if labels is None else comma_list(labels)
     task = Task(benchmark, data, split, half, folds, question, choices, table)
-    _finish(run_task(task, options, output or [], overwrite, submission), as_json)
+    delivery = Delivery(output or [], as_json, explain, overwrite, dry_run=False)
+    _finish(run_task(task, options, delivery, submission), as_json)
 
 
 def score(
@@ -111,6 +115,28 @@ def compare(
         typer.echo(json.dumps(report))
     else:
         show_comparison(report, flips)
+
+
+def sweep(
+    file: Annotated[Path, typer.Argument(help="A TOML file of benchmarks, settings and axes.")],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="DIR", help="By default FILE's name + -results."),
+    ] = None,
+    overwrite: OverwriteFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Evaluate every combination of settings, and write a Markdown table and a plot."""
+    from wordsight.cli.evaluation_sweep import read_sweep, run_sweep
+
+    folder = output or file.with_name(f"{file.stem}-results")
+    reports = run_sweep(read_sweep(file), folder, overwrite)
+    if as_json:
+        typer.echo(json.dumps(reports))
+    else:
+        typer.echo(printable((folder / "results.md").read_text(encoding="utf-8")))
+    if any(run["errors"] for report in reports.values() for run in report["runs"]):
+        raise typer.Exit(1)
 
 
 def _finish(summary: dict[str, Any], as_json: bool) -> None:

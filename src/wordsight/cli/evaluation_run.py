@@ -2,21 +2,31 @@
 
 import itertools
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from wordsight.api import Wordsight
+import typer
+
+from wordsight.api import DEFAULT_SHOTS
 from wordsight.benchmarks.catalogue import Selection, load, select
 from wordsight.benchmarks.evaluation import Evaluation
 from wordsight.benchmarks.table import Table, table_split
 from wordsight.cli.evaluation import DEFAULT_FOLDS
+from wordsight.cli.options import Delivery
+from wordsight.cli.running import make_sight
 from wordsight.errors import UsageError
 from wordsight.files.atomic import replacing
 from wordsight.files.inputs import Source, TableOptions, read_examples
-from wordsight.files.results import write_results
-from wordsight.records import Example
+from wordsight.records import Example, Result, Trace
+from wordsight.render.terminal import render_result
+from wordsight.runs.fingerprints import run_setup
+from wordsight.runs.outputs import check_names
+from wordsight.runs.progress import progress
+from wordsight.runs.resume import ResumableRun
+from wordsight.runs.tally import counted
+from wordsight.settings import make_settings
 
 logger = logging.getLogger(__name__)
 
@@ -46,11 +56,11 @@ class Task:
         return select(Table(), "", split, self.half, self.table.limit)
 
     def _rows(self) -> list[Example]:
-        rows = read_examples(self.data, self.table)
-        if unlabelled := sum(1 for _ in Source(self.data, replace(self.table, limit=None))) - len(
-            rows
-        ):
-            logger.info("Left out %d rows that have no label.", unlabelled)
+        rows = read_examples(self.data, self.table, plain_ids=True)
+        source = Source(self.data, replace(self.table, limit=None))
+        logger.info("Columns: %s.", ", ".join(map("=".join, source.roles.items())))
+        if unlabelled := sum(1 for _ in source) - len(rows):
+            logger.info("Left out %s with no label.", counted(unlabelled, "row"))
         labels = self.labels
         if labels is None and not (
             self.question or any(r.item.question or r.item.choices for r in rows)
@@ -67,19 +77,21 @@ class Task:
 
 
 def run_task(
-    task: Task,
-    options: dict[str, Any],
-    outputs: Sequence[Path],
-    overwrite: bool,
-    submission: Path | None = None,
+    task: Task, options: dict[str, Any], delivery: Delivery, submission: Path | None = None
 ) -> dict[str, Any]:
-    sight = Wordsight(**options)
-    selection = task.select(sight.settings.seed)
-    evaluation = Evaluation(selection, sight)
-    submission = _submission_path(selection, submission, outputs, overwrite)
-    results = list(evaluation.answer(evaluation.items))
-    write_results(outputs, results)
+    inputs = [task.data, *filter(None, map(options.get, ("examples", "descriptions")))]
+    check_names(delivery.outputs, inputs, delivery.overwrite)
+    evaluation, setup = prepare(task, options)
+    submission = _submission_path(evaluation.selection, submission, delivery)
+    results = []
+    for result in _results(evaluation, setup(), delivery, inputs):
+        if delivery.explain:
+            typer.echo(render_result(result, True, False), err=delivery.json)
+        results.append(replace(result, trace=Trace()))  # traces would fill the memory
+    if failed := next((result for result in results if result.error), None):
+        logger.warning("First error, id %s: %s", failed.id, failed.error)
     summary = evaluation.summary(results)
+    summary["settings"]["examples"] = str(options["examples"]) if options.get("examples") else None
     if submission:
         with replacing(submission) as draft:
             draft.write_text(evaluation.submission(results), encoding="utf-8")
@@ -87,17 +99,59 @@ def run_task(
     return summary
 
 
-def _submission_path(
-    selection: Selection, wanted: Path | None, outputs: Sequence[Path], overwrite: bool
-) -> Path | None:
+def prepare(task: Task, options: dict[str, Any]) -> tuple[Evaluation, Callable[[], dict[str, Any]]]:
+    """Check the data without a model. Also returns what gives the run's setup, which finds them."""
+    if task.benchmark == Table.name:
+        options = {"shots": DEFAULT_SHOTS} | options
+        given = options.get("examples")
+        if given and given.resolve() == task.data.resolve():
+            options["examples"] = None  # its own rows are examples only across folds
+    selection = task.select(make_settings(**options).seed)
+    first = selection.cases[0].item
+    is_uniform = all(case.item.question == first.question for case in selection.cases)
+    sight, own_examples = make_sight(options, task.table, first.question if is_uniform else "")
+    settings = sight.settings
+    train = bool(settings.shots) and settings.parts.llm_answers and not own_examples
+    evaluation = Evaluation(selection, sight, train)
+
+    def setup() -> dict[str, Any]:
+        if task.labels:
+            sight.check_labels(task.labels)
+        looks = any(item.image and item.description is None for item in evaluation.items)
+        roles = sight.models.names().keys() & ({"llm", "vision"} if looks else {"llm"})
+        identities = {role: getattr(sight.models, role).identity for role in sorted(roles)}
+        examples = itertools.chain(own_examples, *evaluation.examples.values())
+        part = {"benchmark": task.benchmark, "split": selection.split_name, "half": task.half}
+        return part | run_setup(settings, identities, examples)
+
+    return evaluation, setup
+
+
+def _results(
+    evaluation: Evaluation, setup: dict[str, Any], delivery: Delivery, inputs: Sequence[Path]
+) -> Iterator[Result]:
+    items = evaluation.items
+    if not delivery.outputs:
+        with progress(len(items)) as advance:
+            for result in evaluation.answer(items):
+                advance()
+                yield evaluation.grade(result)
+        return
+    with ResumableRun(delivery.outputs, setup, inputs, delivery.overwrite, by_id=True) as run:
+        with progress(len(items)) as advance:
+            run.complete(items, evaluation.answer, advance, finish=evaluation.grade)
+        yield from run.results()
+
+
+def _submission_path(selection: Selection, wanted: Path | None, delivery: Delivery) -> Path | None:
     """A split with no answers gets a submission file even if none was asked for."""
-    benchmark = selection.benchmark
+    benchmark, outputs = selection.benchmark, delivery.outputs
     if wanted:
         if isinstance(benchmark, Table):
             raise UsageError("a table has no submission format: use -o")
         if wanted.resolve() in [path.resolve() for path in outputs]:
             raise UsageError(f"{wanted} cannot hold both the results and the submission")
-        if wanted.is_dir() or (wanted.exists() and not overwrite):
+        if wanted.is_dir() or (wanted.exists() and not delivery.overwrite):
             raise UsageError(f"{wanted} exists: name another file, or add --overwrite")
     if wanted or selection.has_answers:
         return wanted

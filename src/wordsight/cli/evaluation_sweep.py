@@ -1,0 +1,120 @@
+"""Read a sweep file, and evaluate each of its benchmarks at each point of its grid."""
+
+import json
+import logging
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from wordsight.benchmarks import sweeps
+from wordsight.benchmarks.comparison import compare
+from wordsight.benchmarks.saved import read_run
+from wordsight.cli.evaluation_run import Task, prepare, run_task
+from wordsight.cli.options import Delivery, read_toml, written_options
+from wordsight.errors import UsageError
+from wordsight.files.atomic import replacing
+from wordsight.files.inputs import TableOptions
+from wordsight.runs.journal import journal_path
+
+logger = logging.getLogger(__name__)
+MAX_RUNS = 1000
+
+
+class _Benchmark(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: str
+    data: Path
+    title: str | None = None
+    split: str | None = None
+    half: str | None = None
+    limit: int | None = Field(None, ge=1)
+    folds: int | None = Field(None, ge=2)
+    question: str | None = None
+    labels: tuple[str, ...] | None = None
+    columns: dict[str, str] = {}
+    settings: dict[str, Any] = {}
+
+    def task(self, folder: Path) -> Task:
+        data, table = folder / self.data.expanduser(), TableOptions(self.columns, limit=self.limit)
+        return Task(
+            self.name, data, self.split, self.half, self.folds, self.question, self.labels, table
+        )
+
+
+class _SweepFile(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    benchmarks: list[_Benchmark] = Field(min_length=1)
+    settings: dict[str, Any] = {}
+    axes: dict[str, list[Any]] = Field(min_length=1)
+
+
+@dataclass(frozen=True)
+class Sweep:
+    points: list[dict[str, Any]]
+    runs: dict[str, tuple[Task, list[dict[str, Any]]]]  # by title: the options at each point
+
+
+def read_sweep(path: Path) -> Sweep:
+    try:
+        written = _SweepFile(**read_toml(path))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise UsageError(f"{path}, {'.'.join(map(str, fault['loc']))}: {fault['msg']}") from error
+    count = len(written.benchmarks) * math.prod(map(len, written.axes.values()))
+    if not 0 < count <= MAX_RUNS:
+        raise UsageError(f"{path} makes {count:,} runs; a sweep has from 1 to {MAX_RUNS:,}")
+    points, runs = sweeps.grid(written.axes), {}
+    for each in written.benchmarks:
+        title, fixed = each.title or each.name, written.settings | each.settings
+        if title in runs:
+            raise UsageError(f"{path} lists {title} twice: give each its own title")
+        options = [written_options(fixed | point, path.parent) for point in points]
+        runs[title] = each.task(path.parent), options
+    return Sweep(points, runs)
+
+
+def run_sweep(sweep: Sweep, folder: Path, overwrite: bool) -> dict[str, dict[str, Any]]:
+    """Each run has its own resumable results file. Returns a comparison for each benchmark."""
+    _check(sweep, folder, overwrite)
+    reports = {}
+    for title, (task, all_options) in sweep.runs.items():
+        runs, paths = [], []
+        for point, options in zip(sweep.points, all_options, strict=True):
+            name = sweeps.point_name(point)
+            logger.info("%s: %s", title, name)
+            paths.append(folder / f"{sweeps.file_stem(f'{title} {name}')}.jsonl")
+            delivery = Delivery(
+                paths[-1:], json=False, explain=False, overwrite=overwrite, dry_run=False
+            )
+            run_task(task, options, delivery)
+            runs.append(read_run(paths[-1], name))
+        reports[title] = compare(runs) | {"files": [path.name for path in paths]}
+    _write(folder / "results.md", sweeps.markdown(sweep.points, reports))
+    _write(folder / "results.json", json.dumps(reports))
+    try:
+        sweeps.plot(reports, folder / "results.png")
+    except UsageError as error:
+        logger.warning("There is no plot, as %s", error)
+    logger.info("Wrote %s.", folder)
+    return reports
+
+
+def _check(sweep: Sweep, folder: Path, overwrite: bool) -> None:
+    """The last run's missing file is found before the first run starts."""
+    for title, (task, all_options) in sweep.runs.items():
+        for options in all_options:
+            if not prepare(task, options)[0].selection.has_answers:
+                raise UsageError(f"{title}: a sweep needs a split that has answers")
+    is_ours = any(map(Path.exists, map(journal_path, folder.glob("*.jsonl"))))
+    if not (overwrite or is_ours) and (theirs := next(folder.glob("results.*"), None)):
+        raise UsageError(f"{theirs} is not from a sweep: choose another folder, or add --overwrite")
+
+
+def _write(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")

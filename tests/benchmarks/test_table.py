@@ -1,0 +1,67 @@
+import shutil
+
+import pytest
+
+
+@pytest.fixture
+def pets(put, tmp_path, llm):
+    """Rows 1, 7 and 8 show one image, and row 9 has no label."""
+    for n in range(1, 7):
+        put(f"{n}.png")
+    shutil.copy(tmp_path / "1.png", tmp_path / "copy.png")
+    images = [*(f"{n}.png" for n in range(1, 7)), "1.png", "copy.png", "2.png"]
+    labels = ["Cat", "cat", "cat", "dog", "dog", "dog", "cat", "cat", ""]
+    lines = [
+        f"{i},note {n},{y},mine\n" for n, (i, y) in enumerate(zip(images, labels, strict=True))
+    ]
+    put("pets.csv", "image,text,label,correct\n" + "".join(lines))
+    llm.script = lambda request: {"cat": 0.8, "dog": 0.2}
+
+
+def test_examples_come_from_other_folds_and_an_image_stays_in_one(pets, cli, rows_of):
+    run = cli("eval table --data pets.csv --labels cat,dog --folds 3 --shots 9 -o a.jsonl --json")
+    rows = rows_of("a.jsonl")
+    fold = {row["id"]: row["grading"]["fold"] for row in rows}
+    assert list(fold) == list("12345678")
+    assert fold["1"] == fold["7"] == fold["8"]
+    for row in rows:
+        used = {example["id"] for example in row["trace"]["examples"]}
+        assert used == {other for other in fold if fold[other] != fold[row["id"]]}
+    assert (rows[0]["correct"], rows[0]["input_correct"]) == (True, "mine")
+    assert "1 row with no label" in run.err
+
+
+def test_agreement_with_the_tables_labels(pets, cli, rows_of):
+    summary = cli("eval table --data pets.csv --method caption -o a.jsonl --json").json
+    found = {name: figure["score"] for name, figure in summary["metrics"].items()}
+    assert (summary["n"], summary["score"], found["cohen_kappa"]) == (8, 62.5, 0)
+    assert found["krippendorff_alpha"] == pytest.approx(1 - 15 * 3 / (13 * 3), abs=1e-4)
+    assert (found["f1:Cat"], found["f1:dog"]) == (76.92, 0)
+    assert len(rows_of("a.jsonl")[0]["trace"]["examples"]) == 3
+
+
+def test_the_table_as_its_own_examples_still_uses_folds(pets, cli, rows_of):
+    cli("eval table --data pets.csv --examples pets.csv --folds 2 --shots 9 -o a.jsonl")
+    fold = {row["id"]: row["grading"]["fold"] for row in rows_of("a.jsonl")}
+    examples = rows_of("a.jsonl")[1]["trace"]["examples"]
+    assert {fold[example["id"]] for example in examples} == {"1", "2"} - {fold["2"]}
+
+
+def test_open_questions(cli, put, llm):
+    put("t.csv", "description,question,answer\nx,How many?,2\ny,What?,The cat\n")
+    llm.script = lambda request: {"Two.": 0.9}
+    assert cli("eval table --data t.csv --folds 2 --json").json["score"] == 50
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--labels cat,bird", "row 4 is labelled 'dog'"),
+        ("--folds 7", "the table has 6"),
+        ("--split val", "no splits"),
+        ("-o pets.csv", "pets.csv"),
+    ],
+)
+def test_refusals_come_before_any_model_call(pets, cli, llm, options, message):
+    run = cli(f"eval table --data pets.csv {options}")
+    assert (run.status, message in run.err, llm.requests) == (2, True, [])
