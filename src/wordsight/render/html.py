@@ -1,0 +1,106 @@
+"""One set of templates draws a result in the report, the web app and a notebook."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from wordsight.records import Candidate, Result, Rewrite
+from wordsight.render.plain import printable
+from wordsight.render.thumbnails import Figure, ImageFinder, figures
+
+STATIC = Path(__file__).with_name("static")
+CANDIDATES_SHOWN = 10
+
+Mode = Literal["read", "ask", "review"]  # which controls the card has
+
+
+def notebook_card(result: Result) -> str:
+    shown = figures(ImageFinder().find(result))
+    return f"<style>{asset('card.css')}</style>{card(result, shown)}"
+
+
+def card(
+    result: Result,
+    shown: Sequence[Figure] = (),
+    mode: Mode = "read",
+    right_answer: str | None = None,
+    correct: bool | None = None,
+    struck: Sequence[str] = (),
+) -> Markup:
+    return draw(
+        "card.html",
+        result=result,
+        figures=shown,
+        mode=mode,
+        right_answer=right_answer,
+        correct=correct,
+        struck=struck,
+        options=_options(result, mode, struck),
+        limit=CANDIDATES_SHOWN,
+    )
+
+
+def draw(template: str, **values: Any) -> Markup:
+    return Markup(templates().get_template(template).render(values))
+
+
+@cache
+def asset(name: str) -> Markup:
+    return Markup((STATIC / name).read_text(encoding="utf-8"))
+
+
+@cache
+def templates() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        auto_reload=False,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    environment.filters |= {
+        "percent": _percent,
+        "pieces": _pieces,
+        "probability": lambda logprob: None if logprob is None else math.exp(min(logprob, 0)),
+        "thousands": "{:,}".format,
+    }
+    environment.globals["asset"] = asset
+    return environment
+
+
+def _options(result: Result, mode: Mode, struck: Sequence[str]) -> list[tuple[int, Candidate]]:
+    """Candidates with their number keys. A label keeps its key from one card to the next."""
+    choices = result.trace.choices
+    listed = list(result.candidates)
+    if mode != "read":
+        known = {*struck, *(candidate.text for candidate in listed)}
+        listed += [Candidate(choice, None) for choice in choices if choice not in known]
+    fixed = {choice: key for key, choice in enumerate(choices, 1)} if len(choices) <= 9 else {}
+    return [(fixed.get(each.text, rank), each) for rank, each in enumerate(listed, 1)]
+
+
+def _percent(share: float | None) -> str:
+    """Never rounds a doubt away, in either direction."""
+    if share is None:
+        return ""
+    if 0 < share < 0.01:
+        return "<1%"
+    return ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def _pieces(rewrite: Rewrite) -> Iterator[tuple[str, bool]]:
+    """The text in order, each piece with whether it was put in."""
+    done = 0
+    for start, end in sorted(rewrite.spans):
+        start = max(start, done)
+        if end > start:
+            yield from ((rewrite.text[done:start], False), (rewrite.text[start:end], True))
+            done = end
+    yield rewrite.text[done:], False

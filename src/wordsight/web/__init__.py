@@ -1,0 +1,1 @@
+"""The report, and the web app with its JSON API."""
