@@ -54,7 +54,7 @@ def test_a_replaced_photo_does_not_get_its_old_words(cli):
 
 
 def test_examples_are_read_like_the_input(cli):
-    Path("t.csv").write_text("File\nred.png\n")
+    Path("t.csv").write_text("File,text\nred.png,hello\n")
     Path("e.csv").write_text("File,label\nblue.png,a whale\ngreen.png,\n")
     table = ["--column", "image=File", "--image-root", "photos"]
     done = cli("ask", "t.csv", "What?", "--examples=e.csv", "--select=random", *table, "--json")

@@ -51,6 +51,8 @@ def open_table(
     suffix = path.suffix.lower()
     if not path.is_file():
         raise UsageError(f"there is no file {path}")
+    if not path.stat().st_size:
+        raise UsageError(f"{path} is empty")
     if suffix not in TABLE_SUFFIXES:
         raise UsageError(f"{path} is not a table: use .csv, .tsv, .xlsx, .jsonl or .parquet")
     names = {plain_name(name) for name in expected}
@@ -76,7 +78,9 @@ def json_records(path: Path, encoding: str) -> Iterator[tuple[int, Row]]:
             record = json.loads(line, strict=False)
         except (ValueError, RecursionError) as error:
             reason = getattr(error, "msg", error)
-            raise UsageError(f"{path}, line {number}: not valid JSON ({reason})") from error
+            raise UsageError(
+                f"{path}, line {number}: not valid JSON ({reason}); write one object a line"
+            ) from error
         if not isinstance(record, dict):
             raise UsageError(f"{path}, line {number}: each line must be one JSON object")
         yield number, record
@@ -125,7 +129,9 @@ def _delimited(path: Path, expected: set[str], encoding: str) -> Table:
                 yield line, cells
                 line = above + reader.line_num + 1
         except csv.Error as error:
-            raise UsageError(f"{path}, line {line}: a quote is not closed ({error})") from error
+            raise UsageError(
+                f"{path}, line {line}: a quote is not closed at the end of its cell ({error})"
+            ) from error
 
     table = _from_grid(path, grid, expected)
     if not holds_results(table.columns):
