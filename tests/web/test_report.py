@@ -1,0 +1,73 @@
+import re
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from wordsight.benchmarks.marks import Mark
+from wordsight.cli.main import run
+from wordsight.files.results import read_results, write_results
+from wordsight.records import Rewrite
+from wordsight.web.listing import read_listing
+from wordsight.web.scores import Point, coverage
+
+
+def report(results, *options):
+    assert run(["report", str(results), *map(str, options)]) == 0
+    return results.with_suffix(".html").read_text(encoding="utf-8")
+
+
+def test_only_the_images_that_were_seen_are_shown(results, tmp_path, tmp_path_factory):
+    assert report(results).count("data:image/webp") == 3
+    elsewhere = shutil.move(tmp_path / "photos", tmp_path_factory.mktemp("disk") / "renamed")
+    assert report(results).count("The image was not found") == 3
+    shutil.copy(elsewhere / "cat.jpg", elsewhere / "rocket.jpg")
+    page = report(results, "--image-root", elsewhere)
+    assert (page.count("data:image/webp"), page.count("has changed since the run")) == (2, 1)
+
+
+def test_past_the_limit_the_doubtful_rows_are_listed_and_all_are_scored(results):
+    listing = read_listing(results, 2)
+    assert [entry.result.id for entry in listing.entries.values()] == ["d", "b"]
+    assert (listing.scores.figures["accuracy"].score, listing.total) == (50, 4)
+    assert listing.scores.pairs == {
+        ("animal", "animal"): 1,
+        ("thing", "animal"): 1,
+        ("thing", "thing"): 1,
+        ("thing", None): 1,
+    }
+    assert "Only the 2 least confident rows" in report(results, "--max-rows", 2)
+
+
+def test_tied_confidences_enter_the_curve_together():
+    rows = [(0.9, 1), (0.5, 1), (0.5, 0), (None, 0)]
+    marks = [Mark("", "", "", "", {"a": score}, confidence=sure) for sure, score in rows]
+    expected = [Point(0.9, 0.25, 1), Point(0.5, 0.75, 2 / 3), Point(0, 1, 0.5)]
+    assert coverage(marks, "a") == expected
+
+
+def test_descriptions_pairs_and_text_are_drawn(sight, cat, tmp_path):
+    path = tmp_path / "mixed.jsonl"
+    pair = sight.ask(cat, "The same?", image2=cat.with_name("rocket.jpg"))
+    write_results([path], [sight.describe(cat), pair, sight.ask(None, "Mood?", text="so glad")])
+    page = report(path)
+    assert all(words in page for words in ('ws-description" dir', "Right image", "so glad"))
+    assert 'aria-label="Scores"' not in page
+
+
+@pytest.mark.parametrize("name", ["results.jsonl", "index.html"])
+def test_another_file_is_not_replaced(results, tmp_path, name):
+    (tmp_path / "index.html").write_text("<p>mine</p>")
+    before = (tmp_path / name).read_bytes()
+    assert run(["report", str(results), "-o", str(tmp_path / name)]) == 2
+    assert (tmp_path / name).read_bytes() == before
+
+
+def test_the_notebook_card_marks_rewrites_and_keeps_its_style_to_itself(results):
+    result = next(read_results(results))
+    rewrite = Rewrite("Is 😀 <the> red <cat> here?", ((11, 20),), {"fit": 0.5})
+    card = replace(result, trace=replace(result.trace, rewrites=(rewrite,)))._repr_html_()
+    assert "Is 😀 &lt;the&gt; <mark>red &lt;cat&gt;</mark> here?" in card
+    assert 'src="data:image/webp' in card
+    outermost = re.findall(r"^(\S.*) \{", card.partition("</style>")[0], re.MULTILINE)
+    assert outermost == [".ws-card, .ws-page", ".ws-card"]
