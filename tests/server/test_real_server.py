@@ -1,0 +1,72 @@
+"""The commands against `transformers serve`, which this module starts and stops on loopback."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+
+import pytest
+from huggingface_hub import snapshot_download
+
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+START_SECONDS = 180
+
+
+@pytest.fixture
+def real_server(tmp_path):
+    folder = snapshot_download(MODEL, allow_patterns=["*.json", "*.safetensors", "merges.txt"])
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", "transformers.cli.transformers", "serve", folder]
+    command += ["--host", "127.0.0.1", "--port", str(port), "--device", "cpu", "--dtype", "float32"]
+    # The weights are here, so the server has no cause to call anyone.
+    silence = ("HF_HUB_OFFLINE", "HF_HUB_DISABLE_UPDATE_CHECK", "HF_HUB_DISABLE_TELEMETRY")
+    log = tmp_path / "server.log"
+    with log.open("w") as sink:
+        environment = os.environ | dict.fromkeys(silence, "1")
+        process = subprocess.Popen(command, env=environment, stdout=sink, stderr=sink)
+    try:
+        deadline = time.monotonic() + START_SECONDS
+        while not is_listening(port):
+            assert process.poll() is None and time.monotonic() < deadline, log.read_text()
+            time.sleep(0.2)
+        yield process, ["--llm", f"openai:{folder}", "--base-url", f"http://127.0.0.1:{port}/v1"]
+    finally:
+        process.terminate()
+        process.wait(60)
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def wordsight(*arguments):
+    program = "from wordsight.cli.main import main; main()"
+    command = [sys.executable, "-c", program, *map(str, arguments), "--json"]
+    run = subprocess.run(command, capture_output=True, text=True, timeout=180)
+    assert run.returncode == 0, run.stdout + run.stderr
+    return [json.loads(line) for line in run.stdout.splitlines()]
+
+
+def test_ask_and_classify_with_a_real_server_and_then_without_it(real_server, tmp_path):
+    process, server = real_server
+    table = tmp_path / "rows.csv"
+    table.write_text("description\nA photo of a brown dog.\nA photo of a white cat.\n")
+    ask = ["ask", table, "What animal is in the photo?", *server]
+
+    asked = wordsight(*ask)
+    assert "dog" in asked[0]["answer"].lower()
+    assert "cat" in asked[1]["answer"].lower()
+    assert [len(row["trace"]["calls"]) for row in asked] == [1, 1]
+
+    labels = ["--labels", "white cat,brown dog", "--question", "What animal is in the photo?"]
+    labelled = wordsight("classify", table, *labels, *server)
+    assert [row["answer"] for row in labelled] == ["brown dog", "white cat"]
+
+    process.terminate()
+    process.wait(60)
+    assert wordsight(*ask) == asked
