@@ -9,6 +9,7 @@ SWEEP = """
 [[benchmarks]]
 name = "vqav2"
 data = "data"
+metric = "any_match"
 
 [settings]
 seed = 3
@@ -41,9 +42,11 @@ def test_a_stopped_sweep_resumes_and_writes_table_and_plot(data, put, cli, llm, 
     llm.script, llm.requests = script, []
     run = cli("sweep study/grid.toml --json")
     assert all("scene" in request.prompt for request in llm.requests)
+    assert run.json["vqav2"]["protocol"] == "any_match"
     assert [each["score"] for each in run.json["vqav2"]["runs"]] == [0, 0, 100, 100]
     assert (
-        "| caption | 1 | 3 | 100.00 | 29.24 to 100 | +100.00 |" in cli("sweep study/grid.toml").out
+        "| caption | 1 | 3 | 100.00 | 29.24 to 100.00 | +100.00 |"
+        in cli("sweep study/grid.toml").out
     )
     with Image.open(folder / "results.png") as plot:
         assert len(plot.convert("L").getcolors()) > 2

@@ -65,3 +65,15 @@ def test_open_questions(cli, put, llm):
 def test_refusals_come_before_any_model_call(pets, cli, llm, options, message):
     run = cli(f"eval table --data pets.csv {options}")
     assert (run.status, message in run.err, llm.requests) == (2, True, [])
+
+
+def test_explain_keeps_the_summary_alone_on_standard_output(pets, cli):
+    run = cli("eval table --data pets.csv --limit 1 --explain --json")
+    assert (run.json["n"], "note 0" in run.err) == (1, True)
+
+
+def test_a_cross_validated_run_compares_with_a_plain_one(pets, cli):
+    cli("eval table --data pets.csv --labels cat,dog -o folds.jsonl")
+    cli("classify pets.csv --labels cat,dog -o plain.jsonl")
+    report = cli("compare plain.jsonl folds.jsonl --json").json
+    assert [(run["n"], run["score"]) for run in report["runs"]] == [(8, 62.5)] * 2

@@ -1,6 +1,6 @@
 """95% intervals by a bootstrap over groups: questions about one image are not independent."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -55,3 +55,13 @@ def widened(percentage: Estimate) -> Estimate:
     bound = round(100 * TAIL ** (1 / percentage.n), 2)
     interval = (bound, 100.0) if percentage.score else (0.0, round(100 - bound, 2))
     return replace(percentage, interval=interval)
+
+
+def number_text(value: float | None, sign: str = "") -> str:
+    if value is None:
+        return "undefined"
+    return f"{value:{sign}.{2 if round(value, 2) == value else 4}f}"
+
+
+def interval_text(interval: Sequence[float] | None) -> str:
+    return " to ".join(map(number_text, interval or ()))

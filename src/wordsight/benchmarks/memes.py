@@ -80,8 +80,7 @@ class Mami(LabelledBenchmark):
         return Split(self._cases(download, split), lambda fold: self._cases(download, "train"))
 
     def _cases(self, download: Download, split: str) -> list[Case]:
-        folder, name = ("TRAINING", "training.csv") if split == "train" else ("test", "Test.csv")
-        path = download.file(name)
+        path = download.file("training.csv" if split == "train" else "Test.csv")
         labels = self._test_labels(download) if split == "test" else {}
         cases = []
         with parsing(path):
@@ -91,8 +90,7 @@ class Mami(LabelledBenchmark):
                 meme = row["file_name"]
                 if labels and meme not in labels:
                     raise UsageError(f"test_labels.txt has no label for {meme}")
-                image = download.image(f"{folder}/{meme}")
-                item = self.item(meme, image, row["Text Transcription"])
+                item = self.item(meme, path.parent / meme, row["Text Transcription"])
                 code = labels.get(meme, row.get("misogynous"))
                 cases.append(Case(item, meme, self.wording.references(code)))
         return cases

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from wordsight.benchmarks.intervals import interval_text, number_text
 from wordsight.errors import require
 from wordsight.files.atomic import replacing
 
@@ -29,10 +30,6 @@ def file_stem(name: str) -> str:
     return f"{re.sub(r'[^A-Za-z0-9]+', '-', name)[:120]}-{zlib.crc32(name.encode()):08x}"
 
 
-def interval_text(interval: Sequence[float] | None) -> str:
-    return f"{interval[0]:g} to {interval[1]:g}" if interval else ""
-
-
 def markdown(points: Sequence[Mapping[str, Any]], reports: Mapping[str, Mapping[str, Any]]) -> str:
     """`reports` holds, by title, a comparison with one run for each point."""
     lines = []
@@ -43,9 +40,11 @@ def markdown(points: Sequence[Mapping[str, Any]], reports: Mapping[str, Mapping[
             points, report["runs"], [None, *report["differences"]], strict=True
         ):
             paired = (
-                [f"{gap['difference']:+.2f}", interval_text(gap["interval"])] if gap else ["", ""]
+                [number_text(gap["difference"], "+"), interval_text(gap["interval"])]
+                if gap
+                else ["", ""]
             )
-            figures = [str(run["n"]), f"{run['score']:.2f}", interval_text(run["interval"])]
+            figures = [str(run["n"]), number_text(run["score"]), interval_text(run["interval"])]
             rows.append([*map(shown, point.values()), *figures, *paired, str(run["errors"])])
         lines += [f"## {title}", "", f"Protocol: {report['protocol']}.", ""]
         lines += [f"| {' | '.join(_escaped(cell) for cell in row)} |" for row in rows] + [""]
@@ -66,8 +65,9 @@ def plot(reports: Mapping[str, Mapping[str, Any]], path: Path) -> None:
     panels = figure.subplots(1, len(reports), sharey=True, squeeze=False)[0]
     for panel, (title, report) in zip(panels, reports.items(), strict=True):
         for row, run in enumerate(report["runs"]):
-            panel.hlines(row, *(run["interval"] or [run["score"]] * 2), color="C0")
-            panel.plot(run["score"], row, "o", color="C0")
+            if run["interval"]:
+                panel.hlines(row, *run["interval"], color="C0")
+            panel.plot([run["score"]], [row], "o", color="C0")
         panel.set_title(f"{title} (n = {report['n']:,})", parse_math=False)
         panel.set_xlabel("score, with its 95% interval")
         panel.grid(axis="x", alpha=0.3)

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from wordsight.benchmarks import sweeps
-from wordsight.benchmarks.comparison import compare
+from wordsight.benchmarks.comparison import HEADLINE, compare
 from wordsight.benchmarks.saved import read_run
 from wordsight.cli.evaluation_run import Task, prepare, run_task
 from wordsight.cli.options import Delivery, read_toml, written_options
@@ -29,6 +29,7 @@ class _Benchmark(BaseModel):
     name: str
     data: Path
     title: str | None = None
+    metric: str = HEADLINE
     split: str | None = None
     half: str | None = None
     limit: int | None = Field(None, ge=1)
@@ -57,6 +58,7 @@ class _SweepFile(BaseModel):
 class Sweep:
     points: list[dict[str, Any]]
     runs: dict[str, tuple[Task, list[dict[str, Any]]]]  # by title: the options at each point
+    metrics: dict[str, str]
 
 
 def read_sweep(path: Path) -> Sweep:
@@ -75,7 +77,9 @@ def read_sweep(path: Path) -> Sweep:
             raise UsageError(f"{path} lists {title} twice: give each its own title")
         options = [written_options(fixed | point, path.parent) for point in points]
         runs[title] = each.task(path.parent), options
-    return Sweep(points, runs)
+    return Sweep(
+        points, runs, {each.title or each.name: each.metric for each in written.benchmarks}
+    )
 
 
 def run_sweep(sweep: Sweep, folder: Path, overwrite: bool) -> dict[str, dict[str, Any]]:
@@ -93,7 +97,9 @@ def run_sweep(sweep: Sweep, folder: Path, overwrite: bool) -> dict[str, dict[str
             )
             run_task(task, options, delivery)
             runs.append(read_run(paths[-1], name))
-        reports[title] = compare(runs) | {"files": [path.name for path in paths]}
+        reports[title] = compare(runs, sweep.metrics[title]) | {
+            "files": [path.name for path in paths]
+        }
     _write(folder / "results.md", sweeps.markdown(sweep.points, reports))
     _write(folder / "results.json", json.dumps(reports))
     try:

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from wordsight.benchmarks.sweeps import interval_text
+from wordsight.benchmarks.intervals import interval_text, number_text
 from wordsight.render.plain import one_line
 
 METRICS_SHOWN = 30
@@ -19,9 +19,9 @@ def show_summary(summary: Mapping[str, Any]) -> None:
     part = ", ".join(filter(None, [summary["benchmark"], summary["split"], half]))
     metrics = list(summary["metrics"].items())
     if metrics:
-        _say(f"{part}: {_number(summary['score'])}, {summary['protocol']}")
+        _say(f"{part}: {number_text(summary['score'])}, {summary['protocol']}")
         rows = [
-            [name, each["n"], _number(each["score"]), interval_text(each["interval"])]
+            [name, each["n"], number_text(each["score"]), interval_text(each["interval"])]
             for name, each in metrics[:METRICS_SHOWN]
         ]
         _table(["metric", "n", "score", "95% interval"], rows)
@@ -45,7 +45,7 @@ def show_comparison(report: Mapping[str, Any], flips: int) -> None:
         [
             run["name"],
             run["n"],
-            _number(run["score"]),
+            number_text(run["score"]),
             interval_text(run["interval"]),
             run["errors"],
         ]
@@ -72,13 +72,8 @@ def _verdict(gap: Mapping[str, Any]) -> str:
     low, high = gap["interval"] or (0, 0)
     doubt = ", which includes zero" if low <= 0 <= high else ""
     interval = f" (95% interval {interval_text(gap['interval'])}{doubt})" if gap["interval"] else ""
-    return f"{gap['difference']:+g}{interval}; {gap['better']} better, {gap['worse']} worse; {same}"
-
-
-def _number(value: float | None) -> str:
-    if value is None:
-        return "undefined"
-    return f"{value:.2f}" if round(value, 2) == value else str(value)
+    flips = f"{gap['better']} better, {gap['worse']} worse"
+    return f"{number_text(gap['difference'], '+')}{interval}; {flips}; {same}"
 
 
 def _say(line: str) -> None:
