@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from loopback import LoopbackServer, chat_only
 
 from wordsight.cli.main import run
 from wordsight.files.cache import replies_store
@@ -109,6 +110,12 @@ def test_a_fault_in_the_last_line_costs_no_model_time(cli):
     assert "line 502" in done.err
 
 
+def test_too_many_rows_for_a_sheet_are_refused_before_the_run(cli, monkeypatch):
+    monkeypatch.setattr("wordsight.files.writers.EXCEL_ROWS", 2)
+    done = cli("ask", "photos", "What?", "-o", "o.xlsx")
+    assert (done.status, done.vision.requests) == (2, [])
+
+
 def test_a_dry_run_estimates_from_a_sample_and_writes_nothing(cli):
     Path("t.csv").write_text("description\n" + "".join(f"cat {n}\n" for n in range(1000)))
     command = ("ask", "t.csv", "What?", "-o", "out/o.jsonl")
@@ -120,6 +127,22 @@ def test_a_dry_run_estimates_from_a_sample_and_writes_nothing(cli):
     on_disk = sum(path.stat().st_size for path in Path("out").iterdir())
     assert cost["output_bytes"] == pytest.approx(on_disk, rel=0.5)
     assert cli(*command, "--dry-run").out.startswith("0 rows to do")
+
+
+def test_a_dry_run_spends_few_requests_and_says_how_many(tmp_path, monkeypatch, capsys):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    (tmp_path / "t.csv").write_text("description\n" + "".join(f"cat {n}\n" for n in range(500)))
+    server = LoopbackServer(chat_only("cat", [{"cat": 0.9}]))
+    options = ["--llm=openai:big", "--base-url", server.url, "--dry-run", "--json"]
+    try:
+        assert run(["ask", str(tmp_path / "t.csv"), "What?", *options]) == 0
+    finally:
+        server.stop()
+    cost = json.loads(capsys.readouterr().out)
+    assert len(server.sent("What?")) == 4
+    assert cost["requests_spent"] == len(server.bodies) < 10
+    assert 500 <= cost["requests"] < 510
 
 
 def test_cache_clear_removes_only_our_files(empty_cache, capsys):

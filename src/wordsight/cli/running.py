@@ -13,7 +13,7 @@ from wordsight.cli.options import Delivery
 from wordsight.errors import UsageError
 from wordsight.files.inputs import Source, TableOptions, read_examples
 from wordsight.files.results import to_row
-from wordsight.files.writers import json_line
+from wordsight.files.writers import check_room, json_line
 from wordsight.records import Example, Item, Result
 from wordsight.render.plain import file_size
 from wordsight.render.terminal import render_result
@@ -83,6 +83,8 @@ class Job:
         path, roles = self.source.path, self.source.roles
         if not self.rows:
             raise UsageError(f"{path} has no {'rows' if self.source.table else 'images'}")
+        for output in self.delivery.outputs:
+            check_room(output.suffix, self.rows)
         if self.source.table:
             used = ", ".join(f"{role}={column}" for role, column in roles.items())
             others = [name for name in self.source.table.columns if name not in roles.values()]

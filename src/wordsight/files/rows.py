@@ -58,7 +58,8 @@ def as_text(cell: Any) -> str:
     """A blank cell is None, or NaN in a data frame; data frames also store 7 as 7.0."""
     if isinstance(cell, float):
         return "" if math.isnan(cell) else str(int(cell) if cell.is_integer() else cell)
-    return "" if cell is None else str(cell).strip()
+    is_blank = cell is None or type(cell).__name__ == "NAType"  # pandas need not be installed
+    return "" if is_blank else str(cell).strip()
 
 
 def locate(name: str, root: Path) -> Path:

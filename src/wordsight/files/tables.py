@@ -150,6 +150,8 @@ def _workbook(path: Path, expected: set[str], wanted: str | None) -> Table:
             shown = calamine.SheetVisibleEnum.Visible
             visible = [each.name for each in book.sheets_metadata if each.visible == shown]
             merges = path.suffix.lower() != ".ods"  # calamine cannot read those of ODS
+            if wanted and wanted not in book.sheet_names:
+                raise UsageError(f"{path} has no sheet {wanted!r}; it has {', '.join(visible)}")
             names = [wanted] if wanted else visible
             sheets = [book.get_sheet_by_name(name, load_merged_cells=merges) for name in names]
     except calamine.CalamineError as error:

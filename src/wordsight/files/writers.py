@@ -33,6 +33,11 @@ def writer_for(path: Path) -> Writer:
     return writers[path.suffix.lower()]
 
 
+def check_room(suffix: str, rows: int) -> None:
+    if suffix.lower() == ".xlsx" and rows > EXCEL_ROWS:
+        raise UsageError(f"a sheet holds {EXCEL_ROWS:,} rows: write .csv or .parquet")
+
+
 def json_line(row: Row) -> str:
     line = json.dumps(row, ensure_ascii=False)
     return _UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", line) + "\n"
@@ -69,8 +74,7 @@ def _xlsx(path: Path, rows: Rows) -> None:
         for place, name in enumerate(columns):
             sheet.write_string(0, place, _text(name), bold)
         for line, row in enumerate(rows(), 1):
-            if line > EXCEL_ROWS:
-                raise UsageError(f"a sheet holds {EXCEL_ROWS:,} rows: write .csv or .parquet")
+            check_room(".xlsx", line)
             for place, name in enumerate(columns):
                 _write_cell(sheet, line, place, row.get(name))
         try:
