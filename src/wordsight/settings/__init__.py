@@ -1,44 +1,25 @@
-"""One validated settings object, and the named methods as presets of it."""
+"""One validated settings object."""
 
 import difflib
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_serializer
+from pydantic import ConfigDict, Field, ValidationError, field_serializer
 
 from wordsight.errors import UsageError
+from wordsight.settings.methods import MethodSettings
+from wordsight.settings.observers import ObserverSettings
 
 MAX_TEXT_CHARACTERS = 100_000
 MAX_CHOICES = 1_000
 
 
-@dataclass(frozen=True)
-class Method:
-    """Which parts of the one pipeline a method uses."""
-
-    words: bool  # the LLM reads a description of the image
-    vision_answers: bool  # the vision model proposes and scores answers
-    llm_answers: bool
-
-
-METHODS = {
-    "auto": Method(words=True, vision_answers=True, llm_answers=True),
-    "caption": Method(words=True, vision_answers=False, llm_answers=True),
-    "direct": Method(words=False, vision_answers=True, llm_answers=False),
-    "blind": Method(words=False, vision_answers=False, llm_answers=True),
-}
-
-
-class Settings(BaseModel):
+class Settings(ObserverSettings, MethodSettings):
     """Each field is a keyword of `Wordsight`, an option of the commands and a `--config` key."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
-    method: Literal["auto", "caption", "direct", "blind"] = Field(
-        "auto", description="How to answer. direct is the vision model alone, blind the LLM alone."
-    )
     effort: Literal["normal", "high"] = Field(
         "normal", description="high looks longer, for more right answers."
     )
@@ -48,10 +29,6 @@ class Settings(BaseModel):
     llm: str = Field(
         "google/flan-t5-large",
         description="Language model: a Hugging Face id, a folder, or openai:MODEL for a server.",
-    )
-    vision: str = Field(
-        "HuggingFaceTB/SmolVLM-500M-Instruct",
-        description="Vision model: a Hugging Face id or a folder.",
     )
     embedder: str = Field(
         "sentence-transformers/all-MiniLM-L6-v2",
@@ -91,10 +68,6 @@ class Settings(BaseModel):
     @field_serializer("base_url", when_used="json-unless-none")
     def _without_credentials(self, url: str) -> str:
         return re.sub(r"//.*@", "//", url).partition("?")[0]
-
-    @property
-    def parts(self) -> Method:
-        return METHODS[self.method]
 
 
 def make_settings(**options: Any) -> Settings:
