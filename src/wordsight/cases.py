@@ -7,7 +7,16 @@ from wordsight.errors import RowError
 from wordsight.files.images import Picture, identify
 from wordsight.models.cached import complete_cached
 from wordsight.models.protocols import Completer, Completion, Request
-from wordsight.records import Call, Candidate, ImageSource, Item, Observation, Reply, UsedExample
+from wordsight.records import (
+    Call,
+    Candidate,
+    ImageSource,
+    Item,
+    Observation,
+    Reply,
+    Rewrite,
+    UsedExample,
+)
 from wordsight.settings import MAX_CHOICES, MAX_TEXT_CHARACTERS
 
 
@@ -26,6 +35,7 @@ class Case:
     pictures: dict[int, Picture] = field(default_factory=dict)  # 0 is the left or only image
     observations: list[Observation] = field(default_factory=list)
     examples: list["Solved"] = field(default_factory=list)  # best first
+    rewrites: list[Rewrite] = field(default_factory=list)  # the original question first
     proposals: list[Proposal] = field(default_factory=list)
     candidates: list[Candidate] = field(default_factory=list)  # best first
     calls: list[Call] = field(default_factory=list)

@@ -87,6 +87,7 @@ def _result(case: Case, method: str, names: dict[str, str]) -> Result:
         choices=item.choices,
         observations=tuple(case.observations),
         examples=tuple(example.record for example in case.examples),
+        rewrites=tuple(case.rewrites),
         calls=tuple(case.calls),
         cuts=tuple(dict.fromkeys(case.cuts)),
     )

@@ -1,7 +1,7 @@
 """Arrange prompts so that little is padded and nothing is computed twice."""
 
 from collections.abc import Iterator, Sequence
-from os.path import commonprefix
+from itertools import takewhile
 
 from wordsight.models.decoding import Prefix, Prompt
 from wordsight.models.vocabulary import Tokens
@@ -29,7 +29,8 @@ def share_prefixes(prompts: Sequence[Tokens]) -> list[Prompt]:
 
 def _common_length(prompts: Sequence[Tokens]) -> int:
     # Each prompt keeps its last token, which the first token of its reply is read from.
-    return len(commonprefix([prompt[:-1] for prompt in prompts]))
+    columns = zip(*(prompt[:-1] for prompt in prompts), strict=False)
+    return sum(1 for _ in takewhile(lambda tokens: len(set(tokens)) == 1, columns))
 
 
 def batches(prompts: Sequence[Prompt], written: Sequence[int], budget: int) -> Iterator[list[int]]:

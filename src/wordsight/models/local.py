@@ -50,7 +50,7 @@ class LocalModel:
         return self._vocabulary.readable(text)
 
     def complete(self, requests: Sequence[Request]) -> list[Completion]:
-        prompts = self._prompts(requests)
+        prompts = list(map(self._within_limit, self._prompts(requests)))
         done = {
             i: Completion(error=str(p)) for i, p in enumerate(prompts) if isinstance(p, RowError)
         }
@@ -97,6 +97,12 @@ class LocalModel:
             rows = np.concatenate(seen) if seen else None  # type: ignore[arg-type]
             split.append(Prompt(Prefix(tokens[:cut], hashes, rows), tokens[cut:]))
         return split
+
+    def _within_limit(self, prompt: Prompt | RowError) -> Prompt | RowError:
+        limit = self.prompt_limit
+        if isinstance(prompt, Prompt) and len(prompt.prefix.tokens + prompt.tokens) > limit:
+            return RowError(f"the prompt is past {self.name}'s limit of {limit} tokens")
+        return prompt
 
     def _search(self, request: Request) -> Search:
         options = [self._vocabulary.reply(text, request.reply_start) for text in request.options]

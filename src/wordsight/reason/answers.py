@@ -11,6 +11,7 @@ _ECHOED_CONFIDENCE = re.compile(r"\s*\((?:[01]\.\d*|\d+%)\)?.*")
 _NEXT_SENTENCE = re.compile(r"(?<=\w{4})[.!?]\s.*")
 _ARTICLE = re.compile(r"^(?:(?:a|an|the) +)+(?=\w)")
 _EDGES = " \"'`*“”.,;:!?"
+_NEGATIONS = {"no", "not", "non", "neither", "never", "t"}  # the last is from "isn't"
 _NUMBER_WORDS = "zero one two three four five six seven eight nine ten"
 _DIGITS = {word: str(number) for number, word in enumerate(_NUMBER_WORDS.split())}
 
@@ -32,7 +33,7 @@ def _trim(text: str) -> str:
 
 
 def meaning(answer: str) -> str:
-    """Equal for answers that differ only in case, articles, punctuation or how a number is spelt."""
+    """Equal for answers that differ only in case, articles, punctuation or a number's spelling."""
     words = re.findall(r"-?\d+(?:[.:/]\d+)*|[^\W\d]+|[^\w\s.,;:!?'\"-]", clean(answer))
     return " ".join(_DIGITS.get(word, word) for word in words)
 
@@ -62,11 +63,14 @@ def pooled(replies: Iterable[Reply]) -> list[Reply]:
 
 
 def matching_choice(reply: str, choices: Sequence[str]) -> str | None:
-    """The one choice that a reply names, alone or as its first words."""
+    """The choice that a reply starts with, or else the only one that it names and affirms."""
     if reply.strip() in choices:
         return reply.strip()
-    said = f"{meaning(reply)} "
-    named = [choice for choice in dict.fromkeys(choices) if said.startswith(f"{meaning(choice)} ")]
-    longest = max((len(meaning(choice)) for choice in named), default=0)
-    best = [choice for choice in named if len(meaning(choice)) == longest > 0]
+    said = f" {meaning(reply)} "
+    phrases = {choice: f" {meaning(choice)} " for choice in choices if meaning(choice)}
+    named = [choice for choice, phrase in phrases.items() if said.startswith(phrase)]
+    if not named and _NEGATIONS.isdisjoint(said.split()):
+        named = [choice for choice, phrase in phrases.items() if phrase in said]
+    # "not" is no second answer in "not hateful".
+    best = [a for a in named if not any(a != b and phrases[a] in phrases[b] for b in named)]
     return best[0] if len(best) == 1 else None

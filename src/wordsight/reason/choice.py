@@ -46,7 +46,7 @@ def _request(case: Case, settings: Settings, llm: LanguageModel) -> Request:
     choices = case.item.choices
     if problem := unreadable_choices(choices, llm):
         raise RowError(problem)
-    prompt = llm_prompt(case, llm, _ranked(case) if llm.hosted else ())
+    prompt = llm_prompt(case, llm, "", _ranked(case) if llm.hosted else ())
     if choices and settings.decode == "score":
         return Request(prompt, options=tuple(dict.fromkeys(choices)))
     options = () if choices or llm.hosted else tuple(p.text for p in case.proposals)

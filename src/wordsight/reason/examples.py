@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from wordsight.cases import Case, Solved, live, open_cases
 from wordsight.errors import UsageError
-from wordsight.files.images import Picture
 from wordsight.models.cached import embed_cached
 from wordsight.models.loading import Models
 from wordsight.observe.words import observe
@@ -115,9 +114,9 @@ def _texts(case: Case) -> tuple[str, str]:
     return case.item.text or case.item.question, " ".join(case.words())
 
 
-def _marks(case: Case) -> list[object | Picture]:
+def _marks(case: Case) -> list[object]:
+    """Two cases with a mark in common are the same item: by id, image or, without one, words."""
     item = case.item
-    marks: list[object] = [
-        ("words", item.text, item.question if not item.choices else "", *case.words())
-    ]
-    return marks + list(case.pictures.values()) + [("id", item.id)]
+    if case.pictures:
+        return [item.id, tuple(case.pictures.values())]
+    return [item.id, (item.text, item.question, *case.words())]

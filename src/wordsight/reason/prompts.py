@@ -1,12 +1,11 @@
-"""What the models are asked, and how a prompt is made to fit."""
+"""What the models are asked."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Sequence
 
-from wordsight.cases import Case
-from wordsight.errors import RowError
+from wordsight.cases import Case, Solved
 from wordsight.models.protocols import LanguageModel
+from wordsight.reason.fitting import fitted
 from wordsight.records import Candidate, Item
 
 DEFAULT_QUESTION = "Which label fits best?"
@@ -30,59 +29,44 @@ def vision_prompt(case: Case) -> str:
     item = case.item
     text = flatten(item.text)
     if len(text) > VISION_TEXT_CHARACTERS:
-        case.cuts.append(
-            f"the vision model read the text's first {VISION_TEXT_CHARACTERS} characters"
-        )
+        case.cuts.append(f"the vision model read {VISION_TEXT_CHARACTERS} characters of the text")
     lead = f"Text: {text[:VISION_TEXT_CHARACTERS]}\n" if text else ""
     if item.choices and len(options := _options(item)) <= VISION_TEXT_CHARACTERS:
         return f"{lead}{_question(item)}\nOptions: {options}."
     return f"{lead}{_question(item)} Give a very brief answer."
 
 
-def llm_prompt(case: Case, llm: LanguageModel, candidates: Sequence[Candidate] = ()) -> str:
-    """Within the model's limit: examples go first, then evidence, and never the question."""
+def llm_prompt(
+    case: Case, llm: LanguageModel, question: str = "", candidates: Sequence[Candidate] = ()
+) -> str:
+    """`question` stands in for the item's own."""
 
-    def written(shots: int, characters: int | None = None, options: bool = True) -> str:
+    def write(examples: Sequence[Solved], characters: int | None) -> str:
         # The most similar example stands last, next to the question.
         solved = [
-            f"{_block(example.case, None, options)} {flatten(example.record.answer)}"
-            for example in reversed(case.examples[:shots])
+            f"{_block(example.case, '', None, listed)} {flatten(example.record.answer)}"
+            for example in reversed(examples)
         ]
         instruction = [READER_INSTRUCTION] if candidates and not case.item.choices else []
-        return "\n\n".join([*instruction, *solved, _block(case, characters, options, candidates)])
+        query = _block(case, question, characters, listed, candidates)
+        return "\n\n".join([*instruction, *solved, query])
 
-    def too_long(prompt: str) -> bool:
-        return llm.count_tokens(prompt) > llm.prompt_limit
-
-    _note_lost_characters(case, llm)
-    if not too_long(prompt := written(len(case.examples))):
-        return prompt
-    # Options are scored one by one, so a list too long for any prompt need not be in it.
-    options = llm.hosted or not too_long(written(0, 100))
-    if case.item.choices and not options:
+    # Options are scored one by one, so a list that would crowd out the evidence can be left out.
+    listed = llm.hosted or llm.count_tokens(_options(case.item)) < llm.prompt_limit * 3 // 4
+    if not listed:
         case.cuts.append("the options were scored without being listed in the prompt")
-    shots = len(case.examples)
-    while shots and too_long(written(shots, None, options)):
-        shots -= 1
-    if dropped := case.examples[shots:]:
-        case.cuts.append(f"{len(dropped)} of {len(case.examples)} examples were dropped to fit")
-        del case.examples[shots:]
-    if not too_long(prompt := written(shots, None, options)):
-        return prompt
-    longest = max(map(len, [case.item.text, *case.words()]))
-    kept = bisect_left(range(longest), True, key=lambda n: too_long(written(0, n, options))) - 1
-    if kept < 0:
-        raise RowError(
-            f"the question alone is past {llm.name}'s limit of {llm.prompt_limit} tokens"
-        )
-    case.cuts.append(f"text and descriptions were cut to {kept:,} characters each to fit")
-    return written(0, kept, options)
+    return fitted(case, llm, write)
 
 
 def _block(
-    case: Case, characters: int | None, options: bool, candidates: Sequence[Candidate] = ()
+    case: Case,
+    question: str,
+    characters: int | None,
+    options: bool,
+    candidates: Sequence[Candidate] = (),
 ) -> str:
     item, words = case.item, case.words()
+    question = question or _question(item)
     names = ["Left image context", "Right image context"] if len(words) == 2 else ["Context"]
     evidence = [*zip(names, words, strict=False), ("Text", item.text)]
     lines = [f"{name}: {flatten(text)[:characters]}" for name, text in evidence if text.strip()]
@@ -90,9 +74,9 @@ def _block(
         listed = "; ".join(f"{flatten(c.text)}({c.confidence:.2f})" for c in candidates)
         lines.append(f"Candidates: {listed}")
     if not item.choices:
-        return "\n".join([*lines, f"Question: {_question(item)} Short answer:"])
+        return "\n".join([*lines, f"Question: {question} Short answer:"])
     listing = [f"Options: {_options(item)}"] if options else []
-    return "\n".join([*lines, f"Question: {_question(item)}", *listing, "Answer:"])
+    return "\n".join([*lines, f"Question: {question}", *listing, "Answer:"])
 
 
 def _question(item: Item) -> str:
@@ -102,10 +86,3 @@ def _question(item: Item) -> str:
 def _options(item: Item) -> str:
     separator = "; " if any("," in choice for choice in item.choices) else ", "
     return separator.join(map(flatten, item.choices))
-
-
-def _note_lost_characters(case: Case, llm: LanguageModel) -> None:
-    text = " ".join([case.item.question, case.item.text, *case.words(), *case.item.choices])
-    kept = set(llm.readable(text))
-    if lost := [each for each in dict.fromkeys(text) if each not in kept and not each.isspace()]:
-        case.cuts.append(f"{llm.name} cannot read these characters: {''.join(lost[:50])}")

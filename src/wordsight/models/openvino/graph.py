@@ -91,12 +91,14 @@ class TreeAttention:
     def __init__(self, graph: Graph, layers: int, heads: int, key_heads: int, size: int) -> None:
         self._layers, self._heads, self._key_heads, self._size = layers, heads, key_heads, size
         self._memory = reshape(
-            graph.input("memory", [-1, layers, 2, key_heads * size]), -1, key_heads * size
+            graph.input("memory", [-1, 2 * layers, key_heads * size]), -1, key_heads * size
         )
         self._past = graph.input("past", [-1, -1], np.int32)
         self._spread = graph.input("spread", [-1, -1], np.int32)
         self._pack = graph.input("pack", [-1], np.int32)
-        self._new: list[Node] = []
+        # Each is an output of its own. Joined in the graph, each would hold on to a scratch
+        # buffer as large as any in the network until the last layer.
+        self.new_memory: list[Node] = []
 
     def __call__(self, query: Node, key: Node, value: Node, bias: Node, scale: float) -> Node:
         """Query heads that share a key head attend as extra rows: `bias` repeats to match."""
@@ -113,12 +115,8 @@ class TreeAttention:
     def pack(self, grouped: Node) -> Node:
         return ops.gather(reshape(grouped, -1, self._heads * self._size), self._pack, 0)
 
-    def new_memory(self) -> Node:
-        width = self._key_heads * self._size
-        return reshape(ops.concat(self._new, 1), 0, self._layers, 2, width)
-
     def _with_past(self, new: Node) -> Node:
-        stride, offset = np.int32(2 * self._layers), np.int32(len(self._new))
+        stride, offset = np.int32(2 * self._layers), np.int32(len(self.new_memory))
         past = ops.gather(self._memory, self._past * ops.constant(stride) + ops.constant(offset), 0)
-        self._new.append(new)
+        self.new_memory.append(new)
         return split_heads(ops.concat([past, self.spread(new)], 1), self._key_heads, self._size)

@@ -44,11 +44,11 @@ def convert(
         h = ops.swish(graph.linear(h, weights.gate_proj)) * graph.linear(h, weights.up_proj)
         x = x + graph.linear(h, weights.down_proj)
     last = rms_norm(ops.gather(x, graph.input("last", [-1], np.int32), 0), model.norm)
-    graph.save([attend.new_memory(), *graph.next_token(last, head)], folder / "decoder")
+    graph.save([*attend.new_memory, *graph.next_token(last, head)], folder / "decoder")
 
     np.save(folder / "embeddings.npy", array(model.embed_tokens.weight))
     shape = {
-        "memory": [len(model.layers), 2, key_heads * size],
+        "memory": [2 * len(model.layers), key_heads * size],
         "frequencies": array(model.rotary_emb.inv_freq).tolist(),
         "image_token": image_token,
     }

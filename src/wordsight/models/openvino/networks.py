@@ -15,7 +15,7 @@ from wordsight.models.openvino.compiled import Compiled, cpu_has_bf16
 from wordsight.models.openvino.tree import Step, Tree, hiding
 
 # Sizes of the keys and values that are held, which dominate a run's memory after the weights.
-BATCH_BYTES = 500_000_000
+BATCH_BYTES = 350_000_000
 PREFIX_BYTES = 200_000_000
 # A group's attention costs the square of its tokens, so a prefix with many prompts gets several.
 GROUP_PROMPTS = 3
@@ -62,11 +62,10 @@ class _TreeDecoding(ABC):
     def feed(self, parents: Indices, lengths: Indices, embeddings: Floats) -> Floats:
         """Follow each parent row with a chain of tokens, and return their memory."""
         step, inputs = self._grow(parents, lengths)
-        memory, self._logits, self._normaliser = self._network.decoder(
+        *memory, self._logits, self._normaliser = self._network.decoder(
             embeddings=embeddings, **step.inputs, **inputs
         )
-        self._tree.remember(memory)
-        return memory
+        return np.stack(memory, axis=1, out=self._tree.extend(len(embeddings)))
 
     @abstractmethod
     def _grow(self, parents: Indices, lengths: Indices) -> tuple[Step, dict[str, NDArray[Any]]]:

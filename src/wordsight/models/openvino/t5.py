@@ -27,7 +27,7 @@ def convert(model: Module, folder: Path, precision: str) -> None:
     _convert_decoder(model, folder, precision)
     np.save(folder / "embeddings.npy", array(model.shared.weight))
     shape = {
-        "memory": [len(model.decoder.block), 2, config.num_heads * config.d_kv],
+        "memory": [2 * len(model.decoder.block), config.num_heads * config.d_kv],
         "start_token": config.decoder_start_token_id,
     }
     (folder / "shape.json").write_text(json.dumps(shape))
@@ -74,7 +74,7 @@ def _convert_decoder(model: Module, folder: Path, precision: str) -> None:
     x = rms_norm(x, model.decoder.final_layer_norm)
     if config.scale_decoder_outputs:
         x = x * constant(config.d_model**-0.5)
-    graph.save([attend.new_memory(), *graph.next_token(x, model.lm_head)], folder / "decoder")
+    graph.save([*attend.new_memory, *graph.next_token(x, model.lm_head)], folder / "decoder")
 
 
 def _position_bias(graph: Graph, stack: Module) -> Node:

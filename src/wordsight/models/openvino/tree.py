@@ -37,19 +37,19 @@ class Tree:
         self._memory = np.zeros((1, *shape), np.float32)
         self._used = 1
         for start in starts:
-            self.remember(start)
+            self.extend(length)[:] = start
         slots = 1 + length * np.array(groups)[:, None] + np.arange(length)
         self._columns = np.pad(slots, ((0, 0), (1, 0)))  # for each group, its slots
         self._visible = self._columns > 0  # for each row, over its group's columns
         self._group = np.arange(len(groups))
 
     def grow(self, parents: Indices, lengths: Indices, groups: Indices | None = None) -> Step:
-        """Replace the rows by chains of new tokens. `remember` their memory afterwards.
+        """Replace the rows by chains of new tokens. `extend` the memory afterwards.
 
         `groups` are the groups to lay out, in order; by default those that still have rows.
         """
         chain = np.repeat(np.arange(len(parents)), lengths)
-        self._group = self._group[parents]
+        self._keep_rows(parents)
         groups = np.unique(self._group) if groups is None else groups
         group = np.searchsorted(groups, self._group)[chain]
         counts = np.bincount(group, minlength=len(groups))
@@ -62,7 +62,7 @@ class Tree:
 
         owner = chain[spread]
         own_chain = np.tril(owner[:, :, None] == owner[:, None, :])
-        visible = np.concatenate([self._visible[parents][owner], own_chain], axis=2)
+        visible = np.concatenate([self._visible[owner], own_chain], axis=2)
         last = lengths.cumsum() - 1
         inputs = {
             "memory": self._memory[: self._used],
@@ -77,15 +77,26 @@ class Tree:
         self._columns[groups, -spread.shape[1] :] = self._used + spread
         return Step(inputs, visible, visible.sum(axis=2)[group, rank] - 1)
 
+    def _keep_rows(self, rows: Indices) -> None:
+        """Also drops the columns that none of them sees: padding, and beams that have died."""
+        self._group, visible = self._group[rows], self._visible[rows]
+        seen = np.zeros(self._columns.shape, bool)
+        np.logical_or.at(seen, self._group, visible)
+        width = max(1, seen.sum(axis=1).max())
+        kept = np.argsort(~seen, axis=1, kind="stable")[:, :width]
+        self._columns = np.take_along_axis(self._columns, kept, axis=1)
+        self._visible = np.take_along_axis(visible, kept[self._group], axis=1)
+
     def live_groups(self, parents: Indices) -> Indices:
         return np.unique(self._group[parents])
 
-    def remember(self, new: Floats) -> None:
-        end = self._used + len(new)
+    def extend(self, tokens: int) -> Floats:
+        """The slots for the next tokens' keys and values, to be filled in."""
+        end = self._used + tokens
         if end > len(self._memory):
             # Untouched pages cost nothing, so ample room saves copying later.
-            larger = np.empty((2 * end + 2048, *new.shape[1:]), np.float32)
+            larger = np.empty((2 * end + 2048, *self._memory.shape[1:]), np.float32)
             larger[: self._used] = self._memory[: self._used]
             self._memory = larger
-        self._memory[self._used : end] = new
         self._used = end
+        return self._memory[end - tokens : end]
