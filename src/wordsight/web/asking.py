@@ -19,6 +19,7 @@ from wordsight.render.html import card
 from wordsight.render.thumbnails import figure
 from wordsight.web.batcher import Batcher
 
+MULTIPART = "multipart/form-data"
 LIST_FORMAT = "Repeat the field, or write a|b|c or a,b,c."
 REPLIES: dict[int | str, dict[str, Any]] = {
     200: {"description": "A result row, as in a .jsonl file"},
@@ -28,7 +29,7 @@ REPLIES: dict[int | str, dict[str, Any]] = {
     503: {"description": "A model cannot answer now"},
 }
 
-WithCard = Annotated[bool, Query(description="In the address: add `card`, the result as HTML.")]
+WithCard = Annotated[bool, Query(description="In the address: also return the result as HTML.")]
 
 
 class Images(BaseModel):
@@ -76,36 +77,43 @@ def asking_routes(batcher: Batcher) -> APIRouter:
         return to_row(result) | drawn
 
     @router.post("/ask")
-    async def ask(form: Annotated[Question, Form()], card: WithCard = False) -> Row:
+    async def ask(
+        form: Annotated[Question, Form(media_type=MULTIPART)], card: WithCard = False
+    ) -> Row:
         """Answer a question about an image."""
         return await answer(await _inquiry(form, list(filter(None, form.choices))), card)
 
     @router.post("/classify")
-    async def classify(form: Annotated[Classification, Form()], card: WithCard = False) -> Row:
+    async def classify(
+        form: Annotated[Classification, Form(media_type=MULTIPART)], card: WithCard = False
+    ) -> Row:
         """Give an image one of the labels."""
         return await answer(await _inquiry(form, form.labels or [""]), card)
 
     @router.post("/describe")
-    async def describe(form: Annotated[Images, Form()], card: WithCard = False) -> Row:
+    async def describe(
+        form: Annotated[Images, Form(media_type=MULTIPART)], card: WithCard = False
+    ) -> Row:
         """Put an image into words."""
         return await answer(await _pictured(form), card, describe=True)
 
     return router
 
 
-async def _pictured(form: Images) -> Item:
+async def _pictured(form: Images, *words: str) -> Item:
     if form.image2 and not form.image:
         raise UsageError("image2 is the right image of a pair, so it needs an image too")
     images = await form.contents()
     left, right, *_ = *images, None, None
     name = form.image.filename if form.image else None
-    item_id = "upload-" + cache_key(*map(content_hash, images))[:12]
+    # By content, because an example is never shown to an item of its own id.
+    item_id = "upload-" + cache_key(*map(content_hash, images), *filter(None, words))[:12]
     return Item(id=item_id, image=left, image2=right, image_name=name)
 
 
 async def _inquiry(form: Inquiry, choices: list[str]) -> Item:
     return replace(
-        await _pictured(form),
+        await _pictured(form, form.text, form.description),
         question=form.question.strip(),
         text=form.text.strip(),
         choices=_choices(choices),

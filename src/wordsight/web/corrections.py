@@ -121,7 +121,7 @@ def key_of(result: Result) -> str:
     """The same for the same question about the same thing, in any run."""
     trace = result.trace
     seen = [image.sha256 for image in trace.images]
-    subject = seen or [result.image, *(each.text for each in trace.observations)]
+    subject = seen or [result.image or "", *(each.text for each in trace.observations)]
     # The letter keeps a spreadsheet from reading the key as a number.
     return "k" + cache_key(result.id, subject, result.question, trace.text, trace.choices)[:20]
 

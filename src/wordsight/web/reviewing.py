@@ -12,7 +12,7 @@ from wordsight.files.images import identify
 from wordsight.files.results import from_row, plain_data, to_row
 from wordsight.files.tables import Row
 from wordsight.records import Result
-from wordsight.web.asking import Images
+from wordsight.web.asking import MULTIPART, Images
 from wordsight.web.corrections import Corrections
 from wordsight.web.reviews import Review, Reviews
 
@@ -46,7 +46,7 @@ def reviewing_routes(reviews: Reviews, corrections: Corrections) -> APIRouter:
         return corrections.save(result, answer, images if seen else [])
 
     @router.post("/corrections")
-    async def correct_result(form: Annotated[Correction, Form()]) -> Saved:
+    async def correct_result(form: Annotated[Correction, Form(media_type=MULTIPART)]) -> Saved:
         """Save the right answer for a result. Its images, if sent, are kept beside the table."""
         result, images = from_row(form.result), await form.contents()
         answer = await run_in_threadpool(save_asked, result, form.answer, images)

@@ -45,7 +45,7 @@ def scores_of(run: Run) -> Scores | None:
     metrics = dict(islice(benchmark.metrics(marks).items(), FIGURES_SHOWN))
     truths = dict(Counter(mark.right_answer for mark in marks).most_common())
     labels = list(dict.fromkeys([*truths, *(mark.prediction for mark in marks)]))
-    wrong = Counter((mark.right_answer, mark.prediction) for mark in marks if mark.score == 0)
+    wrong = {(mark.right_answer, mark.prediction) for mark in marks if mark.score == 0}
     pairs = Counter((mark.right_answer, mark.prediction) for mark in marks)
     return Scores(
         protocol=benchmark.protocol,
@@ -53,7 +53,7 @@ def scores_of(run: Run) -> Scores | None:
         truths=truths,
         labels=labels if len(labels) <= MATRIX_LABELS else [],
         pairs=pairs,
-        mistakes=[(pair, pairs[pair]) for pair, _ in wrong.most_common(MISTAKES_SHOWN)],
+        mistakes=[(pair, n) for pair, n in pairs.most_common() if pair in wrong][:MISTAKES_SHOWN],
         coverage=coverage(marks, benchmark.item_score),
     )
 

@@ -72,6 +72,10 @@ async function save(correction) {
   const output = correction.querySelector("output");
   unsaved = true;
   try {
+    const box = result.querySelector("[name=words]");
+    if (box && box.value !== box.defaultValue) {
+      throw new Error("first ask again, so that your words are saved too");
+    }
     const body = formData({ result: JSON.stringify(shown.row), answer, image, image2 });
     const saved = await request("POST", "/api/corrections", body);
     output.textContent = `✓ Saved “${saved.answer}” in ${saved.table}`;

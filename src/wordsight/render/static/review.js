@@ -117,7 +117,8 @@ cards.addEventListener("submit", (event) => {
 });
 document.addEventListener("keydown", (event) => {
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-  if (key === "Escape") return event.target.blur();
+  const filtered = key === "Enter" && event.target.matches("#filters input");
+  if (key === "Escape" || filtered) return event.target.blur();
   const typing = event.target.matches("input, select, textarea");
   const pressing = key === "Enter" && event.target.matches("button, a, summary");
   if (typing || pressing || event.ctrlKey || event.metaKey || event.altKey) return;
