@@ -11,8 +11,8 @@ from wordsight.errors import UsageError
 from wordsight.files.descriptions import Descriptions
 from wordsight.files.inputs import item_from_row, read_examples
 from wordsight.models.loading import Models
-from wordsight.reason.choice import unreadable_choices
 from wordsight.reason.examples import ExamplePool
+from wordsight.reason.labels import unreadable_choices
 from wordsight.records import Example, Item, Result
 from wordsight.runs.windows import windows
 from wordsight.settings import make_settings

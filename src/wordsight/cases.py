@@ -1,6 +1,6 @@
 """An item on its way through the pipeline, gathering its evidence."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from wordsight.errors import RowError
@@ -22,11 +22,10 @@ from wordsight.settings import MAX_CHOICES, MAX_TEXT_CHARACTERS
 
 @dataclass
 class Proposal:
-    """A possible answer, with each model's log-probability for it once that is known."""
+    """A possible answer, with the log-probability that each witness has given it."""
 
     text: str
-    vision: float | None = None
-    llm: float | None = None
+    scores: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass
@@ -90,6 +89,19 @@ def _past_limits(item: Item) -> str | None:
         if len(getattr(item, name) or "") > MAX_TEXT_CHARACTERS:
             return f"the {name} is longer than the limit of {MAX_TEXT_CHARACTERS:,} characters"
     return None
+
+
+def consult_each(
+    model: Completer, cases: Iterable[Case], requests: Callable[[Case], Iterable[Request]]
+) -> list[tuple[Case, Request, Completion]]:
+    """`consult` for the live cases. One whose requests cannot be written becomes an error."""
+    asked = []
+    for case in live(cases):
+        try:
+            asked += [(case, request) for request in requests(case)]
+        except RowError as error:
+            case.error = str(error)
+    return consult(model, asked)
 
 
 def consult(

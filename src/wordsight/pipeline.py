@@ -7,9 +7,10 @@ from pathlib import Path
 from wordsight.cases import Case, live, open_cases
 from wordsight.models.loading import Models
 from wordsight.observe.words import observe
-from wordsight.reason.candidates import propose
+from wordsight.reason.candidates import BEAMS, propose
 from wordsight.reason.choice import choose
 from wordsight.reason.examples import ExamplePool
+from wordsight.reason.labels import label
 from wordsight.records import Item, Result, SeenImage, Trace
 from wordsight.settings import Settings
 
@@ -25,9 +26,11 @@ def answer(
         observe(live(cases), settings, models)
     if pool and parts.llm_answers:
         pool.pick(live(cases))
+    label([case for case in live(cases) if case.item.choices], settings, models)
+    open_questions = [case for case in cases if not case.item.choices]
     if parts.vision_answers:
-        propose(live(cases), settings, models)
-    choose(live(cases), settings, models)
+        propose(live(open_questions), models, BEAMS if parts.llm_answers else 1)
+    choose(live(open_questions), settings, models)
     return [_answered(case, settings, models) for case in cases]
 
 

@@ -38,6 +38,11 @@ def meaning(answer: str) -> str:
     return " ".join(_DIGITS.get(word, word) for word in words)
 
 
+def capitalised(answer: str) -> str:
+    """As the vision model writes its answers."""
+    return answer[:1].upper() + answer[1:]
+
+
 def log_sum(logprobs: Iterable[float]) -> float:
     values = list(logprobs)
     top = max(values)

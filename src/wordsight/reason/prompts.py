@@ -8,6 +8,7 @@ from wordsight.models.protocols import LanguageModel
 from wordsight.reason.fitting import fitted
 from wordsight.records import Candidate, Item
 
+ANSWER_TOKENS = 10
 DEFAULT_QUESTION = "Which label fits best?"
 READER_INSTRUCTION = (
     "Answer the question about an image in one to three words. The context describes the image. "
