@@ -5,6 +5,7 @@ import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import Image
 
@@ -28,7 +29,10 @@ STORED = {
 
 def saved(image, kind, **options):
     file = io.BytesIO()
-    image.save(file, kind, **options)
+    if kind == "HEIF":  # the run-time library only reads it
+        pillow_heif.from_pillow(image).save(file, **options)
+    else:
+        image.save(file, kind, **options)
     return file.getvalue()
 
 

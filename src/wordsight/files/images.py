@@ -13,7 +13,7 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-import pillow_heif
+import pi_heif
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from wordsight.errors import RowError
@@ -26,7 +26,7 @@ PREPROCESSING_VERSION = 1
 FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "TIFF", "BMP", "AVIF", "HEIF", "JPEG2000", "PPM")
 _COARSEST_FILE_CLOCK_NS = 2 * 10**9  # FAT's
 
-pillow_heif.register_heif_opener()
+pi_heif.register_heif_opener()
 warnings.filterwarnings("ignore", f".* exceeds limit of {MAX_PIXELS} pixels")  # we refuse those
 
 
