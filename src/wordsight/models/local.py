@@ -57,12 +57,13 @@ class LocalModel:
         while todo := [
             (i, p) for i, p in enumerate(prompts) if i not in done and isinstance(p, Prompt)
         ]:
-            searches = [self._search(requests[i]) for i, _ in todo]
+            searches = [search_for(requests[i], self._vocabulary) for i, _ in todo]
             budget = int(self._network.token_budget * self._budget_share)
             for batch in batches([p for _, p in todo], list(map(_written, searches)), budget):
                 if not self._run([todo[n][1] for n in batch], [searches[n] for n in batch]):
                     break
-                done |= {todo[n][0]: self._completion(searches[n]) for n in batch}
+                for n in batch:
+                    done[todo[n][0]] = completion_of(searches[n], self._vocabulary, self.name)
         return [done[i] for i in range(len(requests))]
 
     def _run(self, prompts: list[Prompt], searches: list[Search]) -> bool:
@@ -104,27 +105,9 @@ class LocalModel:
             return RowError(f"the prompt is past {self.name}'s limit of {limit} tokens")
         return prompt
 
-    def _search(self, request: Request) -> Search:
-        options = [self._vocabulary.reply(text, request.reply_start) for text in request.options]
-        return Search(request.replies, request.max_tokens, options)
-
-    def _completion(self, search: Search) -> Completion:
-        replies = search.replies()
-        if not all(map(math.isfinite, [*search.scores, *(logprob for logprob, _ in replies)])):
-            return Completion(error=f"{self.name} gave a score that is not a finite number")
-        return Completion(
-            tuple(Reply(self._vocabulary.decode(tokens), logprob) for logprob, tokens in replies),
-            tuple(search.scores),
-        )
-
     @cached_property
     def _vocabulary(self) -> Vocabulary:
-        def save(folder: Path) -> None:
-            from wordsight.models.pytorch.frames import save_vocabulary
-
-            save_vocabulary(self._checkpoint, folder)
-
-        return Vocabulary(converted(self._checkpoint, "tokens", save))
+        return vocabulary_of(self._checkpoint)
 
     @cached_property
     def _network(self) -> Network:
@@ -134,6 +117,30 @@ class LocalModel:
     def _features(self) -> Features:
         side = self._checkpoint.config["vision_config"]["image_size"]
         return Features(self.identity, side, cache(self._runtime.image_encoder))
+
+
+def vocabulary_of(checkpoint: Checkpoint) -> Vocabulary:
+    def save(folder: Path) -> None:
+        from wordsight.models.pytorch.frames import save_vocabulary
+
+        save_vocabulary(checkpoint, folder)
+
+    return Vocabulary(converted(checkpoint, "tokens", save))
+
+
+def search_for(request: Request, vocabulary: Vocabulary) -> Search:
+    options = [vocabulary.reply(text, request.reply_start) for text in request.options]
+    return Search(request.replies, request.max_tokens, options)
+
+
+def completion_of(search: Search, vocabulary: Vocabulary, model: str) -> Completion:
+    replies = search.replies()
+    if not all(map(math.isfinite, [*search.scores, *(logprob for logprob, _ in replies)])):
+        return Completion(error=f"{model} gave a score that is not a finite number")
+    return Completion(
+        tuple(Reply(vocabulary.decode(tokens), logprob) for logprob, tokens in replies),
+        tuple(search.scores),
+    )
 
 
 def _written(search: Search) -> int:

@@ -50,7 +50,7 @@ def _frame(checkpoint: Checkpoint, tokenizer: Any, config: Any) -> Frame:
     limits.append(tokenizer.model_max_length if tokenizer.model_max_length < 10**9 else None)
     return Frame(
         before=before,
-        picture=encode(_picture_text(config)) if checkpoint.sees else [],
+        picture=encode(_picture_text(config)) if hasattr(config, "scale_factor") else [],
         after=after,
         prompt_lead=space if opening.endswith(" ") else "",
         reply_lead="" if config.is_encoder_decoder or closing[-1:].isspace() else space,

@@ -1,10 +1,11 @@
 """Step any transformers language model through a search."""
 
+import copy
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -89,6 +90,25 @@ class _CausalDecoding(_Decoding):
         positions = (self._mask.cumsum(1) - 1).clamp(min=0)[:, -tokens.shape[1] :]
         inputs = {"input_ids": tokens, "attention_mask": self._mask, "position_ids": positions}
         return _accepted(self._model, **inputs, logits_to_keep=1)
+
+
+class UnpaddedDecoding(_Decoding):
+    """One prompt as a processor wrote it, image and all. The model counts its own positions."""
+
+    @_inference()
+    def __init__(self, model: Any, inputs: Mapping[str, Any]) -> None:
+        super().__init__(model, inputs["attention_mask"][:, :0])
+        self.feed(inputs["input_ids"], **inputs)
+
+    @_inference()
+    def fork(self) -> Self:
+        twin = copy.copy(self)
+        twin._cache = copy.deepcopy(self._cache)
+        return twin
+
+    def _inputs(self, tokens: torch.Tensor) -> dict[str, Any]:
+        self._mask = torch.nn.functional.pad(self._mask, (0, tokens.shape[1]), value=1)
+        return _accepted(self._model, input_ids=tokens, logits_to_keep=1)
 
 
 def _accepted(model: Any, **inputs: Any) -> dict[str, Any]:
