@@ -8,6 +8,7 @@ from wordsight.files.images import Picture, identify
 from wordsight.models.cached import complete_cached
 from wordsight.models.protocols import Completer, Completion, Request
 from wordsight.records import (
+    Calibration,
     Call,
     Candidate,
     ImageSource,
@@ -18,6 +19,7 @@ from wordsight.records import (
     UsedExample,
 )
 from wordsight.settings import MAX_CHOICES, MAX_TEXT_CHARACTERS
+from wordsight.settings.templates import Template
 
 
 @dataclass
@@ -40,6 +42,8 @@ class Case:
     calls: list[Call] = field(default_factory=list)
     cuts: list[str] = field(default_factory=list)
     error: str | None = None
+    template: Template | None = None  # in place of our own prompt for the LLM
+    calibration: Calibration | None = None
 
     def words(self) -> list[str]:
         """What was observed, one text for each image."""

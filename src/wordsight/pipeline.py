@@ -93,6 +93,7 @@ def _result(case: Case, method: str, names: dict[str, str]) -> Result:
         rewrites=tuple(case.rewrites),
         calls=tuple(case.calls),
         cuts=tuple(dict.fromkeys(case.cuts)),
+        calibration=case.calibration,
     )
     return Result(
         id=item.id,

@@ -28,6 +28,18 @@ class Item:
     struck: tuple[str, ...] = ()  # candidates that a reviewer has ruled out
     columns: Mapping[str, Any] = field(default_factory=dict)  # passed through to the result
     problem: str | None = None  # why the row cannot be answered, if its reader already knows
+    definitions: tuple[tuple[str, str], ...] = ()  # choices, each with what it means
+
+
+@dataclass(frozen=True, slots=True)
+class Variable:
+    """One of several questions that are asked of every row."""
+
+    name: str
+    question: str
+    labels: tuple[str, ...] = ()  # empty for an open question
+    definitions: tuple[tuple[str, str], ...] = ()  # labels, each with what it means
+    column: str | None = None  # where a table has its known answers
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +71,7 @@ class UsedExample:
     question: str
     answer: str
     similarity: float | None = None
+    shown: bool = True  # False for one that voted without being in the prompt
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +106,16 @@ class Candidate:
 
 
 @dataclass(frozen=True, slots=True)
+class Calibration:
+    """A label's score is its bias plus the weighted scores that the witnesses gave it."""
+
+    examples: int  # how many the weights were fitted on
+    weights: Mapping[str, float]  # by witness
+    biases: Mapping[str, float]  # by label
+    votes: Mapping[str, float] = field(default_factory=dict)  # the examples' score for each label
+
+
+@dataclass(frozen=True, slots=True)
 class Trace:
     method: str = ""
     models: Mapping[str, str] = field(default_factory=dict)  # by role: "vision", "llm", ...
@@ -104,6 +127,8 @@ class Trace:
     rewrites: tuple[Rewrite, ...] = ()
     calls: tuple[Call, ...] = ()
     cuts: tuple[str, ...] = ()  # whatever a model did not get: text, examples, frames, characters
+    calibration: Calibration | None = None
+    variables: Mapping[str, "Result"] = field(default_factory=dict)  # of a codebook, by name
 
 
 @dataclass(frozen=True, slots=True)
