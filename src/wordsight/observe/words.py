@@ -20,6 +20,6 @@ def observe(cases: Sequence[Case], settings: Settings, models: Models) -> None:
     for case in cases:
         for side, words in given_words(case).items():
             case.observations.append(Observation("description", words, image=side))
-    for name in settings.observe:
-        if views(cases):  # otherwise no model is even looked for
+    for name in settings.observers:
+        if name in OBSERVERS and views(cases):  # otherwise no model is even looked for
             OBSERVERS[name](live(cases), settings, models)

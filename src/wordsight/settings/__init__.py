@@ -65,6 +65,10 @@ class Settings(ObserverSettings, MethodSettings):
         None, ge=1, description="Stop, resumably, after the server has used this many tokens."
     )
 
+    @property
+    def observers(self) -> tuple[str, ...]:
+        return self.observe or self.parts.observers
+
     @field_serializer("base_url", when_used="json-unless-none")
     def _without_credentials(self, url: str) -> str:
         return re.sub(r"//.*@", "//", url).partition("?")[0]

@@ -13,6 +13,7 @@ class Method:
     words: bool  # the LLM reads a description of the image
     vision_answers: bool  # the vision model proposes and scores answers
     llm_answers: bool
+    observers: tuple[str, ...] = ("caption",)
 
 
 METHODS = {
