@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from wordsight.errors import RowError
 from wordsight.files.images import Picture, identify
+from wordsight.files.templates import Template
 from wordsight.models.cached import complete_cached
 from wordsight.models.protocols import Completer, Completion, Request
 from wordsight.records import (
@@ -19,7 +20,6 @@ from wordsight.records import (
     UsedExample,
 )
 from wordsight.settings import MAX_CHOICES, MAX_TEXT_CHARACTERS
-from wordsight.settings.templates import Template
 
 
 @dataclass

@@ -13,10 +13,11 @@ from wordsight.benchmarks import sweeps
 from wordsight.benchmarks.comparison import HEADLINE, compare
 from wordsight.benchmarks.saved import read_run
 from wordsight.cli.evaluation_run import Task, prepare, run_task
-from wordsight.cli.options import Delivery, read_toml, written_options
+from wordsight.cli.options import Delivery, written_options
 from wordsight.errors import UsageError
 from wordsight.files.atomic import replacing
 from wordsight.files.inputs import TableOptions
+from wordsight.files.text import read_toml
 from wordsight.runs.journal import journal_path
 
 logger = logging.getLogger(__name__)

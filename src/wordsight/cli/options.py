@@ -10,7 +10,6 @@
 import csv
 import functools
 import inspect
-import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +20,8 @@ import typer
 from wordsight.errors import UsageError
 from wordsight.files.inputs import TableOptions
 from wordsight.files.rows import locate
+from wordsight.files.templates import is_template_file
+from wordsight.files.text import read_toml
 from wordsight.settings import Settings, make_settings
 
 Command: TypeAlias = Callable[..., None]
@@ -161,14 +162,6 @@ def written_options(written: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     return _validated(_spelled_out(written, folder))
 
 
-def read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise UsageError(f"cannot read {path}: {reason}") from error
-
-
 def _spelled_out(written: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     options = {name.replace("-", "_"): value for name, value in written.items()}
     for name, value in options.items():
@@ -178,6 +171,8 @@ def _spelled_out(written: Mapping[str, Any], folder: Path) -> dict[str, Any]:
             options[name] = comma_list(value)
         elif Path in _kinds(name):
             options[name] = locate(value, folder)
+        elif name == "template" and is_template_file(value):
+            options[name] = str(locate(value, folder))
     return options
 
 

@@ -12,7 +12,7 @@ from wordsight.files.rows import ROLES, as_text, build_item, item_from_row
 from wordsight.files.tables import TABLE_SUFFIXES, Table, holds_results, open_table, plain_name
 from wordsight.records import Example, Item
 
-__all__ = ["Source", "TableOptions", "item_from_row", "read_examples"]
+__all__ = ["Source", "TableOptions", "item_from_row", "read_examples", "with_present_columns"]
 
 ANSWER_ROLES = ("answer", "label")
 
@@ -97,8 +97,7 @@ def read_examples(
     """
     options = options or TableOptions()
     table = _open(path, options)
-    present = {"", *map(plain_name, table.columns)}
-    mapped = {role: name for role, name in options.columns.items() if plain_name(name) in present}
+    mapped = _present(options.columns, table)
     for role in ANSWER_ROLES:
         if role in options.columns and role not in mapped:
             raise UsageError(f"{path} has no column {options.columns[role]!r}")
@@ -117,6 +116,16 @@ def read_examples(
     if not examples:
         raise UsageError(f"{path} has no row with anything in its {column} column")
     return examples
+
+
+def with_present_columns(path: Path, options: TableOptions) -> TableOptions:
+    """The input's options for a second table, which need not have every mapped column."""
+    return replace(options, columns=_present(options.columns, _open(path, options)))
+
+
+def _present(columns: Mapping[str, str], table: Table) -> dict[str, str]:
+    present = {"", *map(plain_name, table.columns)}
+    return {role: name for role, name in columns.items() if plain_name(name) in present}
 
 
 def _open(path: Path, options: TableOptions) -> Table:

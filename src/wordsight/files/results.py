@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -29,7 +30,9 @@ _CLASH_PREFIX = "input_"
 def to_row(result: Result) -> Row:
     fields = {name: getattr(result, name) for name in TASK_FIELDS[result.task]}
     row = {"id": result.id, "image": result.image, **fields, "error": result.error}
-    taken = _taken_names(result.task)
+    for name, part in result.trace.variables.items():
+        row |= zip(_variable_columns(name), (part.answer, part.confidence), strict=True)
+    taken = _taken_names(result.task, tuple(result.trace.variables))
     for name, cell in result.columns.items():
         if plain_name(name) in taken:
             name = _CLASH_PREFIX + name
@@ -60,19 +63,30 @@ def from_row(row: Mapping[str, Any]) -> Result:
             else f"results of format version {version}; this wordsight reads {FORMAT_VERSION}"
         )
     task = "answer" if "candidates" in row else "describe"
-    taken = _taken_names(task)
-    fields = {name: cell for name, cell in row.items() if name in taken}
-    columns = {}
-    for name, cell in row.items():
-        if name not in taken:
-            original = name.removeprefix(_CLASH_PREFIX)
-            columns[original if plain_name(original) in taken else name] = cell
+    fields = {name: cell for name, cell in row.items() if name in _taken_names(task)}
     try:
-        return _result_adapter().validate_python({**fields, "task": task, "columns": columns})
+        result = _result_adapter().validate_python({**fields, "task": task})
     except ValidationError as error:
         fault = error.errors()[0]
         place = ".".join(map(str, fault["loc"]))
         raise UsageError(f"not a wordsight result ({place}: {fault['msg']})") from error
+    taken = _taken_names(task, tuple(result.trace.variables))
+    columns = {}
+    for name, cell in row.items():
+        if plain_name(name) not in taken:
+            original = name.removeprefix(_CLASH_PREFIX)
+            columns[original if plain_name(original) in taken else name] = cell
+    return replace(result, columns=columns)
+
+
+def one_per_question(results: Iterable[Result]) -> Iterator[Result]:
+    """A row of a codebook or of `--multi` gives a result for each of its variables."""
+    for row in results:
+        if not row.trace.variables:
+            yield row
+        for part in row.trace.variables.values():
+            trace = replace(part.trace, images=row.trace.images)
+            yield replace(part, id=row.id, image=row.image, trace=trace)
 
 
 def read_results(path: Path) -> Iterator[Result]:
@@ -114,10 +128,16 @@ def write_rows(
             before_replacing(path, draft)
 
 
+def _variable_columns(name: str) -> tuple[str, str]:
+    return f"{name}_answer", f"{name}_confidence"
+
+
 @cache
-def _taken_names(task: str) -> frozenset[str]:
+def _taken_names(task: str, variables: tuple[str, ...] = ()) -> frozenset[str]:
     # "candidates" is how a reader tells the two kinds of row apart.
-    return frozenset(("id", "image", "error", "trace", "version", "candidates", *TASK_FIELDS[task]))
+    fields = ("id", "image", "error", "trace", "version", "candidates", *TASK_FIELDS[task])
+    added = (plain_name(column) for name in variables for column in _variable_columns(name))
+    return frozenset((*fields, *added))
 
 
 @cache

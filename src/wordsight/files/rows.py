@@ -31,7 +31,7 @@ def build_item(
     """`roles` names the column that plays each part."""
     cells = {role: row.get(column) for role, column in roles.items()}
     image, image_name = _image(cells.get("image"), root)
-    choices = _choices(cells.get("choices"))
+    choices = as_choices(cells.get("choices"))
     lone_choice = len(choices) == 1 and isinstance(cells["choices"], str)
     used_up = {
         column
@@ -82,7 +82,7 @@ def _image(cell: Any, root: Path) -> "tuple[ImageSource | None, str | None]":
     return (locate(name, root), name) if name else (None, None)
 
 
-def _choices(cell: Any) -> tuple[str, ...]:
+def as_choices(cell: Any) -> tuple[str, ...]:
     if isinstance(cell, str) and cell.strip().startswith("[") and cell.strip().endswith("]"):
         with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
             cell = ast.literal_eval(cell.strip())  # a list, as pandas writes one into CSV

@@ -1,7 +1,9 @@
 """Text files in the encodings that editors and spreadsheets save."""
 
+import tomllib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from wordsight.errors import UsageError
 
@@ -33,3 +35,15 @@ def read_lines(path: Path, encoding: str, newline: str | None = "") -> Iterator[
         raise UsageError(
             f"cannot read {path} as {encoding} ({error}); name its encoding with --encoding"
         ) from error
+
+
+def read_text(path: Path) -> str:
+    return "".join(read_lines(path, detect_encoding(path), newline=None))
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise UsageError(f"cannot read {path}: {reason}") from error

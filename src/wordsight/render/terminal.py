@@ -14,16 +14,18 @@ def render_result(result: Result, explain: bool = False, colour: bool = False) -
         return f"{style}{text}{_RESET}" if colour else text
 
     subject = one_line(f"{result.image or result.id}  {result.question}").rstrip()
-    if result.status == "error":
-        outcome = styled(f"error: {one_line(result.error or '')}", _RED)
-    elif result.task == "describe":
-        outcome = one_line(result.description or "")
-    else:
-        outcome = styled(one_line(result.answer or ""), _BOLD) + _percent(result.confidence)
-        outcome += "  needs review" if result.needs_review else ""
-    lines = [styled(subject, _DIM), f"  {outcome}"]
-    if explain:
-        lines += [textwrap.indent(line, "    ") for line in _explanation(result)] + [""]
+    lines = [styled(subject, _DIM)]
+    for name, part in (result.trace.variables or {"": result}).items():
+        if part.status == "error":
+            outcome = styled(f"error: {one_line(part.error or '')}", _RED)
+        elif part.task == "describe":
+            outcome = one_line(part.description or "")
+        else:
+            outcome = styled(one_line(part.answer or ""), _BOLD) + _percent(part.confidence)
+            outcome += "  needs review" if part.needs_review else ""
+        lines.append(f"  {one_line(name)}: {outcome}" if name else f"  {outcome}")
+        if explain:
+            lines += [textwrap.indent(line, "    ") for line in _explanation(part)] + [""]
     return "\n".join(lines)
 
 
@@ -39,9 +41,15 @@ def _explanation(result: Result) -> Iterator[str]:
         yield one_line(f"Saw ({seen.kind}, {seen.model or 'given'}{side}): {seen.text}{score}")
     for example in trace.examples:
         alike = "" if example.similarity is None else f" [similarity {example.similarity:.2f}]"
-        yield one_line(f"Example {example.id}: {example.question} -> {example.answer}{alike}")
+        kind = "Example" if example.shown else "Nearest example"
+        yield one_line(f"{kind} {example.id}: {example.question} -> {example.answer}{alike}")
     for call in trace.calls:
         yield from _call(call)
+    if fit := trace.calibration:
+        yield f"Calibrated on {fit.examples:,} examples:"
+        for name, values in ("weights", fit.weights), ("biases", fit.biases), ("votes", fit.votes):
+            listed = ", ".join(f"{key} {value:+.2f}" for key, value in values.items())
+            yield one_line(f"  {name}: {listed or 'none'}")
     if result.candidates:
         ranked = ", ".join(each.text + _percent(each.confidence) for each in result.candidates)
         yield one_line(f"Candidates: {ranked}")

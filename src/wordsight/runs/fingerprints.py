@@ -8,6 +8,7 @@ from typing import Any
 from wordsight.errors import RowError
 from wordsight.files.cache import cache_key
 from wordsight.files.images import content_hash
+from wordsight.files.templates import load_template
 from wordsight.records import Example, ImageSource, Item
 from wordsight.settings import Settings
 
@@ -44,6 +45,7 @@ def run_setup(
     solved = [(content_key(example.item), example.answer) for example in examples]
     setup["examples"] = cache_key(solved) if solved else None
     setup["descriptions"] = settings.descriptions and content_hash(settings.descriptions)
+    setup["template"] = settings.template and cache_key(repr(load_template(settings.template)))
     return setup | {role + REVISION: cache_key(each) for role, each in identities.items()}
 
 
@@ -53,8 +55,12 @@ def difference(before: Mapping[str, Any], now: Mapping[str, Any]) -> str | None:
         old = before.get(name, value if name.endswith(REVISION) else None)
         if old == value:
             continue
-        if name in ("examples", "descriptions"):
+        if name == "questions" and old and set(old) <= set(value):
+            continue  # adding a question loses no answer
+        if name in ("examples", "descriptions", "questions", "labels", "variables"):
             return f"other {name}"
+        if name == "template":
+            return "another template"
         if name.endswith(REVISION):
             return f"another revision or precision of the {name.removesuffix(REVISION)} model"
         return f"{name} {old}, not {value}"

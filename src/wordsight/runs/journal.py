@@ -5,7 +5,7 @@ import logging
 import os
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -131,6 +131,14 @@ class Journal:
             return None
         new, changed, removed = self._database.execute(_CHANGES).fetchone()
         return new, changed, removed
+
+    def knew_any(self, rows: Iterable[tuple[str, str]]) -> bool:
+        """Whether earlier runs, if any, had one of these rows, by name or else by key."""
+        return not self._value("SELECT 1 FROM answers") or any(
+            self._value("SELECT 1 FROM last_run WHERE name = ?", name)
+            or self._value("SELECT 1 FROM answers WHERE key = ?", key)
+            for name, key in rows
+        )
 
     def finish(self) -> None:
         self._database.execute("DELETE FROM last_run")

@@ -71,6 +71,20 @@ class ResumableRun:
         fits = self._fits(self._journal)
         return (item for item in items if not (fits and self._journal.answer(self._key(item))))
 
+    def check_rows(self, items: Iterable[Item], rows: int, limited: bool) -> None:
+        """Refuse to swap an output's answers for those of other rows, or of the first few."""
+        for journal in self._journals:
+            written = journal.note("answers_written") if journal.output.exists() else 0
+            if self._overwrite or not written:
+                continue
+            if limited and rows < (held := journal.note("rows_written")):
+                fault = f"has {counted(held, 'row')}, of which --limit would leave {rows:,}"
+            elif journal is self._journal and not journal.knew_any(map(self._marks, items)):
+                fault = "has results of other rows or questions"
+            else:
+                continue
+            raise UsageError(f"{journal.output} {fault}: choose another output, or add --overwrite")
+
     def complete(
         self,
         items: Iterable[Item],
@@ -95,7 +109,7 @@ class ResumableRun:
             self.tally.changes = self._journal.changes()
             publish(self._journals, self._journal.rows, self._overwrite)
             for journal in self._journals:
-                journal.set_notes(partial_rows=None, answers_written=self.tally.answered)
+                self._note_written(journal, partial_rows=None)
                 journal.finish()
         return self.tally
 
@@ -120,9 +134,7 @@ class ResumableRun:
 
         def unanswered() -> Iterator[Item]:
             for place, item in enumerate(items):
-                key = self._key(item)
-                # What the user would call the same row, even if its content has changed.
-                name = cache_key(item.image_name, item.question)[:24] if item.image_name else key
+                name, key = self._marks(item)
                 if row := self._journal.answer(key):
                     record(place, name, key, _moved_to(from_row(row), item), reused=True)
                 else:
@@ -143,8 +155,17 @@ class ResumableRun:
         if lacking:
             publish(lacking, self._journal.rows, self._overwrite)
             for journal in lacking:
-                journal.set_notes(partial_rows=rows, answers_written=self.tally.answered)
+                self._note_written(journal, partial_rows=rows)
                 log.info("%s has the %s done so far.", journal.output, counted(rows, "row"))
+
+    def _note_written(self, journal: Journal, partial_rows: int | None) -> None:
+        answers, rows = self.tally.answered, self.tally.rows
+        journal.set_notes(partial_rows=partial_rows, answers_written=answers, rows_written=rows)
+
+    def _marks(self, item: Item) -> tuple[str, str]:
+        """What the user would call the same row, even if its content has changed; and its key."""
+        key = self._key(item)
+        return cache_key(item.image_name, item.question)[:24] if item.image_name else key, key
 
     def _key(self, item: Item) -> str:
         key = content_key(item, self._hash)

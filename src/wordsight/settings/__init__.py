@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import ConfigDict, Field, ValidationError, field_serializer
 
 from wordsight.errors import UsageError
+from wordsight.settings.labelling import LabellingSettings
 from wordsight.settings.methods import MethodSettings
 from wordsight.settings.observers import ObserverSettings
 
@@ -15,7 +16,7 @@ MAX_TEXT_CHARACTERS = 100_000
 MAX_CHOICES = 1_000
 
 
-class Settings(ObserverSettings, MethodSettings):
+class Settings(LabellingSettings, ObserverSettings, MethodSettings):
     """Each field is a keyword of `Wordsight`, an option of the commands and a `--config` key."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
@@ -39,7 +40,7 @@ class Settings(ObserverSettings, MethodSettings):
     )
     examples: Path | None = Field(None, description="A labelled table to draw examples from.")
     shots: int | None = Field(
-        None, ge=0, le=100, description="Examples in each prompt. With --examples, 3 by default."
+        None, ge=0, le=100, description="Examples in each prompt. By default 3; 0 if calibrated."
     )
     select: Literal["similar", "random"] = Field("similar", description="How to pick examples.")
     min_confidence: float = Field(

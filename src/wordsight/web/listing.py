@@ -14,7 +14,7 @@ from wordsight.benchmarks.grading import CORRECT_FROM
 from wordsight.benchmarks.marks import Mark
 from wordsight.benchmarks.saved import read_run
 from wordsight.errors import UsageError
-from wordsight.files.results import read_results
+from wordsight.files.results import one_per_question, read_results
 from wordsight.records import Result
 from wordsight.render.html import Mode, card
 from wordsight.render.thumbnails import Figure
@@ -73,7 +73,7 @@ def read_listing(path: Path, max_rows: int) -> Listing:
     made_with: dict[str, None] = {}
 
     def entries() -> Iterator[Entry]:
-        for number, result in enumerate(read_results(path), 1):
+        for number, result in enumerate(one_per_question(read_results(path)), 1):
             counts.update((result.status, result.task))
             counts["with columns"] += bool(result.columns)  # right answers are among them
             made_with.update(dict.fromkeys((result.trace.method, *result.trace.models.values())))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from wordsight.errors import UsageError
+from wordsight.files.text import read_text
 
 SLOTS = ("image", "left", "right", "text", "question", "labels", "examples")
 MAX_TEMPLATE_BYTES = 100_000
@@ -108,10 +109,7 @@ def _read(name: str) -> str:
     path = Path(name)
     if path.stat().st_size > MAX_TEMPLATE_BYTES:
         raise UsageError(f"{path} is past the limit of {MAX_TEMPLATE_BYTES:,} bytes for a template")
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeError as error:
-        raise UsageError(f"cannot read {path}: save it as UTF-8") from error
+    return read_text(path)
 
 
 def _slots(text: str) -> list[str]:

@@ -1,0 +1,24 @@
+"""How closed questions are put, and what is learnt from examples."""
+
+from pydantic import BaseModel, Field
+
+DEFAULT_SHOTS = 3
+DEFAULT_CALIBRATION = 600
+
+
+class LabellingSettings(BaseModel, defer_build=True):
+    template: str | None = Field(
+        None,
+        description="The LLM's prompt: a file of your own, or the paper's mami, hateful-memes, "
+        "mvsa, nlvr2 or okvqa.",
+    )
+    calibrate: int | None = Field(
+        None,
+        ge=0,
+        le=5000,
+        description="Fit the labels' scores on at most this many examples. "
+        f"By default {DEFAULT_CALIBRATION}, or with a server 0.",
+    )
+    shortlist: int = Field(
+        26, ge=2, description="Of more labels than this, score only this many: the nearest."
+    )
