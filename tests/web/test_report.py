@@ -7,7 +7,7 @@ import pytest
 from wordsight.benchmarks.marks import Mark
 from wordsight.cli.main import run
 from wordsight.files.results import read_results, write_results
-from wordsight.records import Rewrite
+from wordsight.records import Calibration, Observation, Rewrite, UsedExample
 from wordsight.web.listing import read_listing
 from wordsight.web.scores import Point, coverage
 
@@ -53,6 +53,23 @@ def test_descriptions_pairs_and_text_are_drawn(sight, cat, tmp_path):
     page = report(path)
     assert all(words in page for words in ('ws-description" dir', "Right image", "so glad"))
     assert 'aria-label="Scores"' not in page
+
+
+def test_the_whole_trace_of_each_variable_is_drawn(results):
+    row = next(read_results(results))
+    trace = replace(
+        row.trace,
+        observations=tuple(Observation("guided", f"detail {n}", "eyes") for n in range(6)),
+        examples=(UsedExample("e1", "What?", "thing", shown=False),),
+        calibration=Calibration(40, {"llm": 1.5}, {"animal": -0.25}),
+    )
+    variables = {"kind": replace(row, trace=trace), "mood": replace(row, answer="calm")}
+    row = replace(row, trace=replace(row.trace, variables=variables))
+    write_results([results], [row])
+    for page in (row._repr_html_(), report(results)):
+        assert page.count("<article") == 2
+        for words in ("detail 5", "not in the prompt", "on 40 examples", "animal -0.25", "calm"):
+            assert words in page
 
 
 @pytest.mark.parametrize("name", ["results.jsonl", "index.html"])

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from wordsight.files.results import one_per_question
 from wordsight.records import Candidate, Result, Rewrite
 from wordsight.render.plain import printable
 from wordsight.render.thumbnails import Figure, ImageFinder, figures
@@ -21,7 +22,8 @@ Mode = Literal["read", "ask", "review"]  # which controls the card has
 
 def notebook_card(result: Result) -> str:
     shown = figures(ImageFinder().find(result))
-    return f"<style>{asset('card.css')}</style>{card(result, shown)}"
+    cards = "".join(card(each, shown) for each in one_per_question([result]))
+    return f"<style>{asset('card.css')}</style>{cards}"
 
 
 def card(
@@ -68,6 +70,7 @@ def templates() -> Environment:
     environment.filters |= {
         "percent": _percent,
         "pieces": _pieces,
+        "origin": lambda seen: f"{seen.kind} by {seen.model or 'you'}",
         "probability": lambda logprob: None if logprob is None else math.exp(min(logprob, 0)),
         "thousands": "{:,}".format,
     }

@@ -82,19 +82,20 @@ def read_listing(path: Path, max_rows: int) -> Listing:
     listed = heapq.nsmallest(max_rows, entries(), key=_certainty)
     if not listed:
         raise UsageError(f"{path} has no results")
-    scores = None
+    scores, total = None, counts["ok"] + counts["error"]
     if counts["with columns"] and not counts["describe"]:
         try:
             run = read_run(path, path.name)
         except UsageError as error:
             log.warning("No scores are shown: %s.", error)
         else:
-            scores = scores_of(run)
-            listed = [replace(entry, mark=run.marks[entry.number - 1]) for entry in listed]
+            if len(run.marks) == total:  # not so where a row holds several questions
+                scores = scores_of(run)
+                listed = [replace(entry, mark=run.marks[entry.number - 1]) for entry in listed]
     return Listing(
         name=path.name,
         entries={entry.number: entry for entry in listed},
-        total=counts["ok"] + counts["error"],
+        total=total,
         errors=counts["error"],
         made_with=list(filter(None, made_with)),
         scores=scores,
