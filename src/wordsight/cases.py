@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 
 from wordsight.errors import RowError
 from wordsight.files.images import Picture, identify
@@ -49,6 +50,14 @@ class Case:
         """What was observed, one text for each image."""
         images = sorted({observation.image for observation in self.observations})
         return [" ".join(o.text for o in self.observations if o.image == n) for n in images]
+
+    def summaries(self) -> list[str]:
+        """Like `words`, as sentences with no last stop. Guided captions are a last resort."""
+        seen = [o for o in self.observations if o.kind != "guided"] or self.observations[:1]
+        sentences: dict[int, list[str]] = {}
+        for (image, _), run in groupby(seen, lambda o: (o.image, o.kind)):
+            sentences.setdefault(image, []).append(" ".join(o.text for o in run).rstrip(". "))
+        return [". ".join(sentences[image]) for image in sorted(sentences)]
 
 
 @dataclass(frozen=True)

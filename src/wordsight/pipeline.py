@@ -5,12 +5,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from wordsight.cases import Case, live, open_cases
+from wordsight.errors import UsageError
 from wordsight.models.loading import Models
+from wordsight.observe.guided import guide
 from wordsight.observe.words import observe
 from wordsight.reason.candidates import BEAMS, propose
 from wordsight.reason.choice import choose
+from wordsight.reason.demonstrations import demonstrate
 from wordsight.reason.examples import ExamplePool
 from wordsight.reason.labels import label
+from wordsight.reason.rewriting import rewrite
+from wordsight.reason.voting import vote
 from wordsight.records import Item, Result, SeenImage, Trace
 from wordsight.settings import Settings
 
@@ -24,17 +29,25 @@ def answer(
         case.error = _missing_input(case, settings)
     if parts.words:
         observe(live(cases), settings, models)
+        guide(live(cases), settings, models)
     if pool and parts.llm_answers:
-        pool.pick(live(cases))
+        pool.pick([case for case in live(cases) if case.item.choices or not parts.wording])
     label([case for case in live(cases) if case.item.choices], settings, models)
     open_questions = [case for case in cases if not case.item.choices]
-    if parts.vision_answers:
-        propose(live(open_questions), models, BEAMS if parts.llm_answers else 1)
-    choose(live(open_questions), settings, models)
+    rewrite(live(open_questions), settings, models)
+    if parts.wording:  # a published method, with its own prompts
+        demonstrate(live(open_questions), settings, models, pool)
+        vote(live(open_questions), settings, models)
+    else:
+        if parts.vision_answers:
+            propose(live(open_questions), models, BEAMS if parts.llm_answers else 1)
+        choose(live(open_questions), settings, models)
     return [_answered(case, settings, models) for case in cases]
 
 
 def describe(items: Sequence[Item], settings: Settings, models: Models) -> list[Result]:
+    if "guided" in settings.observers:
+        raise UsageError("guided captions need a question: use them with ask, not describe")
     cases = open_cases(items, look=True)
     observe(live(cases), settings, models)
     return [_described(case, settings) for case in cases]
@@ -44,7 +57,7 @@ def _missing_input(case: Case, settings: Settings) -> str | None:
     item = case.item
     if not (item.question.strip() or item.choices):
         return "the row has no question"
-    if not (settings.parts.llm_answers or case.pictures):
+    if not (case.pictures or (settings.parts.llm_answers and settings.method != "prophet")):
         return f"the method {settings.method} needs an image, with no description in its place"
     if settings.parts.words and not (case.pictures or item.description is not None or item.text):
         return "the row has no image, description or text"

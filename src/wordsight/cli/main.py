@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from wordsight.cli import cache, commands, evaluation, web
+from wordsight.cli import cache, commands, evaluation, fluency, web
 from wordsight.errors import RunStoppedError, WordsightError
 from wordsight.render.plain import one_line
 
@@ -32,6 +32,7 @@ app.command("eval")(evaluation.evaluate)
 app.command()(evaluation.score)
 app.command()(evaluation.compare)
 app.command()(evaluation.sweep)
+app.command()(fluency.train_fluency)
 app.command()(web.report)
 app.command()(web.serve)
 app.add_typer(cache.app, name="cache")

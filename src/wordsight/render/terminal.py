@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterator
 
-from wordsight.records import Call, Reply, Result
+from wordsight.records import Call, Reply, Result, Rewrite
 from wordsight.render.plain import one_line, printable
 
 _BOLD, _DIM, _RED, _RESET = "\x1b[1m", "\x1b[2m", "\x1b[31m", "\x1b[0m"
@@ -43,6 +43,7 @@ def _explanation(result: Result) -> Iterator[str]:
         alike = "" if example.similarity is None else f" [similarity {example.similarity:.2f}]"
         kind = "Example" if example.shown else "Nearest example"
         yield one_line(f"{kind} {example.id}: {example.question} -> {example.answer}{alike}")
+    yield from map(_rewrite, trace.rewrites)
     for call in trace.calls:
         yield from _call(call)
     if fit := trace.calibration:
@@ -55,6 +56,14 @@ def _explanation(result: Result) -> Iterator[str]:
         yield one_line(f"Candidates: {ranked}")
     for cut in trace.cuts:
         yield one_line(f"Cut: {cut}")
+
+
+def _rewrite(rewrite: Rewrite) -> str:
+    text = rewrite.text
+    for start, end in sorted(rewrite.spans, reverse=True):
+        text = f"{text[:start]}[{text[start:end]}]{text[end:]}"
+    scores = ", ".join(f"{name} {score:.2f}" for name, score in rewrite.scores.items())
+    return one_line(f"{'Rewrite' if rewrite.spans else 'Question'}: {text} ({scores})")
 
 
 def _call(call: Call) -> Iterator[str]:
