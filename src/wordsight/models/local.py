@@ -36,6 +36,7 @@ class LocalModel:
         self._checkpoint = checkpoint
         self._runtime = runtime
         self._reads_apart = bool(checkpoint.config.get("is_encoder_decoder"))
+        self.continues_text = not self._reads_apart
         self._budget_share = 1.0
 
     @property
@@ -50,6 +51,7 @@ class LocalModel:
         return self._vocabulary.readable(text)
 
     def complete(self, requests: Sequence[Request]) -> list[Completion]:
+        network = self._network  # asked for first, so that it can load while images are encoded
         prompts = list(map(self._within_limit, self._prompts(requests)))
         done = {
             i: Completion(error=str(p)) for i, p in enumerate(prompts) if isinstance(p, RowError)
@@ -58,7 +60,7 @@ class LocalModel:
             (i, p) for i, p in enumerate(prompts) if i not in done and isinstance(p, Prompt)
         ]:
             searches = [search_for(requests[i], self._vocabulary) for i, _ in todo]
-            budget = int(self._network.token_budget * self._budget_share)
+            budget = int(network.token_budget * self._budget_share)
             for batch in batches([p for _, p in todo], list(map(_written, searches)), budget):
                 if not self._run([todo[n][1] for n in batch], [searches[n] for n in batch]):
                     break
@@ -79,8 +81,8 @@ class LocalModel:
 
     def _prompts(self, requests: Sequence[Request]) -> Sequence[Prompt | RowError]:
         words = self._vocabulary
-        prompts = [words.prompt(r.prompt, len(r.pictures)) for r in requests]
-        starts = [words.reply(request.reply_start) for request in requests]
+        prompts = [words.prompt(r.prompt, len(r.pictures), r.raw) for r in requests]
+        starts = [words.reply(request.reply_start, request.raw) for request in requests]
         if self._reads_apart:
             return [Prompt(Prefix(), *both) for both in zip(prompts, starts, strict=True)]
         prompts = [prompt + start for prompt, start in zip(prompts, starts, strict=True)]
@@ -125,11 +127,12 @@ def vocabulary_of(checkpoint: Checkpoint) -> Vocabulary:
 
         save_vocabulary(checkpoint, folder)
 
-    return Vocabulary(converted(checkpoint, "tokens", save))
+    return Vocabulary(converted(checkpoint, "vocabulary", save))
 
 
 def search_for(request: Request, vocabulary: Vocabulary) -> Search:
-    options = [vocabulary.reply(text, request.reply_start) for text in request.options]
+    mid_line = request.raw or bool(request.reply_start)
+    options = [vocabulary.reply(text, mid_line) for text in request.options]
     return Search(request.replies, request.max_tokens, options)
 
 

@@ -15,9 +15,11 @@ class Frame:
     """What transformers knows about a model's prompts, saved so that runs need not import it."""
 
     before: list[int]  # start tokens and the opening of the chat template
+    start: list[int]  # start tokens alone, for a raw prompt
     picture: list[int]  # the tokens that stand for one image
     after: list[int]
-    prompt_lead: str  # a space that the template puts before the prompt, or nothing
+    space: str  # what starts a word: a space, or nothing where the tokenizer marks it by itself
+    prompt_lead: str  # the same or nothing, as the template has it before the prompt
     reply_lead: str  # likewise before a reply
     stops: list[int]  # tokens that end a reply
     endings: list[int]  # tokens whose probabilities add up to "the answer ends here"
@@ -47,14 +49,16 @@ class Vocabulary:
     def decode(self, tokens: Sequence[int]) -> str:
         return str(self._tokenizer.decode(list(tokens))).strip()
 
-    def prompt(self, text: str, pictures: int = 0) -> Tokens:
+    def prompt(self, text: str, pictures: int = 0, raw: bool = False) -> Tokens:
         frame = self.frame
+        if raw:
+            return (*frame.start, *self.encode(text))
         body = self.encode(frame.prompt_lead + text)
         return (*frame.before, *frame.picture * pictures, *body, *frame.after)
 
-    def reply(self, text: str, start: str = "") -> Tokens:
-        """The tokens of a reply, or of its rest after `start`."""
-        return self.encode((" " if start else self.frame.reply_lead) + text) if text else ()
+    def reply(self, text: str, mid_line: bool = False) -> Tokens:
+        lead = self.frame.space if mid_line else self.frame.reply_lead
+        return self.encode(lead + text) if text else ()
 
     def readable(self, text: str) -> str:
         encoding = self._tokenizer.encode(text, add_special_tokens=False)

@@ -12,6 +12,8 @@ _NEXT_SENTENCE = re.compile(r"(?<=\w{4})[.!?]\s.*")
 _ARTICLE = re.compile(r"^(?:(?:a|an|the) +)+(?=\w)")
 _EDGES = " \"'`*“”.,;:!?"
 _NEGATIONS = {"no", "not", "non", "neither", "never", "t"}  # the last is from "isn't"
+_COLOURS = "red orange yellow green blue purple pink brown black white gray grey silver gold tan"
+_PERCEPTS = {"yes", "no", "and", *_COLOURS.split()}
 _NUMBER_WORDS = "zero one two three four five six seven eight nine ten"
 _DIGITS = {word: str(number) for number, word in enumerate(_NUMBER_WORDS.split())}
 
@@ -36,6 +38,11 @@ def meaning(answer: str) -> str:
     """Equal for answers that differ only in case, articles, punctuation or a number's spelling."""
     words = re.findall(r"-?\d+(?:[.:/]\d+)*|[^\W\d]+|[^\w\s.,;:!?'\"-]", clean(answer))
     return " ".join(_DIGITS.get(word, word) for word in words)
+
+
+def is_perceptual(answer: str) -> bool:
+    """Whether an answer is a yes or no, a small count or a colour."""
+    return all(word in _PERCEPTS or word in _DIGITS.values() for word in meaning(answer).split())
 
 
 def capitalised(answer: str) -> str:

@@ -1,45 +1,113 @@
-"""Have the LLM weigh the candidates for an open question, and rank them."""
+"""Rank the candidates for an open question by what every model thinks of them."""
 
 import math
 from collections.abc import Sequence
 
-from wordsight.cases import Case, consult_each, live
+from wordsight.cases import Case, Proposal, consult_each, live
 from wordsight.models.loading import Models
-from wordsight.models.protocols import Request
-from wordsight.reason.answers import meaning, pooled, softmax
+from wordsight.models.protocols import LanguageModel, Request
+from wordsight.reason.answers import is_perceptual, meaning, pooled, softmax
+from wordsight.reason.candidates import score_by_sight
 from wordsight.reason.prompts import ANSWER_TOKENS, llm_prompt
+from wordsight.reason.weighing import weigh
 from wordsight.records import Candidate
 from wordsight.settings import Settings
 
+# Weights of the log-probabilities, from a softmax regression on the `fit` half of the question
+# benchmarks. Their sizes matter as well as their ratios: they set the confidence.
+WEIGHTS = {"vision": 0.38, "llm": 0.2}
+PERCEPTUAL_WEIGHTS = {"vision": 0.45, "llm": 0.05}
+SECOND_OPINION_WEIGHTS = {"vision": 0.25, "llm": 0.07, "second_llm": 0.23}
+# At high effort, only answers less sure than this pay for the second LLM.
+SURE_ENOUGH = 0.6
+SECOND_LLM_ANSWERS = 3
+
 
 def choose(cases: Sequence[Case], settings: Settings, models: Models) -> None:
-    def requests(case: Case) -> list[Request]:
-        llm = models.llm
-        prompt = llm_prompt(case, llm, candidates=_ranked(case) if llm.hosted else ())
-        options = () if llm.hosted else tuple(p.text for p in case.proposals)
-        return [Request(prompt, 1, options, ANSWER_TOKENS)]
-
-    if cases and settings.parts.llm_answers:
-        for case, _, completion in consult_each(models.llm, cases, requests):
-            case.proposals = case.proposals[: len(completion.scores)]
-            for proposal, score in zip(case.proposals, completion.scores, strict=True):
-                proposal.scores["llm"] = score
-            if not case.proposals:
-                for reply in pooled(completion.replies):
-                    chance = None if reply.logprob is None else math.exp(reply.logprob)
-                    case.candidates = [Candidate(reply.text, chance)]
+    if cases and settings.parts.llm_answers and models.llm.hosted:
+        _let_llm_decide(cases, models.llm)
+    elif cases and settings.parts.llm_answers:
+        weigh(cases, models.llm, "llm", own_answers=1)
+        if settings.effort == "high":
+            _second_opinion([case for case in live(cases) if _is_doubtful(case)], models)
     for case in live(cases):
         case.candidates = case.candidates or _ranked(case)
         if not case.candidates:
-            case.error = "no usable answer"
+            struck = case.proposals and case.item.struck
+            case.error = "every candidate was struck" if struck else "no model gave an answer"
+
+
+def _second_opinion(cases: Sequence[Case], models: Models) -> None:
+    """The second LLM adds its answers; then each model scores those that it has not yet."""
+    if cases:
+        weigh(cases, models.second_llm, "second_llm", SECOND_LLM_ANSWERS)
+        score_by_sight(live(cases), models)
+        weigh(cases, models.llm, "llm", own_answers=0)
+
+
+def _let_llm_decide(cases: Sequence[Case], llm: LanguageModel) -> None:
+    """A large model reads the candidates, in one request, and is free to overrule them."""
+
+    def requests(case: Case) -> list[Request]:
+        return [Request(llm_prompt(case, llm, candidates=_ranked(case)), 1, (), ANSWER_TOKENS)]
+
+    for case, _, completion in consult_each(llm, cases, requests):
+        answers = pooled(completion.replies)
+        if not answers:
+            case.error = f"the reply {completion.replies[0].text!r} holds no answer"
+        elif not _is_struck(answers[0].text, case):
+            text, logprob = answers[0].text, answers[0].logprob
+            sure = None if logprob is None else math.exp(logprob)
+            others = [
+                Candidate(
+                    c.text, None if sure is None else min(sure, (1 - sure) * (c.confidence or 0))
+                )
+                for c in _ranked(case)
+                if meaning(c.text) != meaning(text)
+            ]
+            case.candidates = [Candidate(text, sure), *others]
 
 
 def _ranked(case: Case) -> list[Candidate]:
-    struck = {meaning(text) for text in case.item.struck}
-    proposals = [p for p in case.proposals if meaning(p.text) not in struck]
-    scores = [p.scores["vision"] + 0.5 * p.scores.get("llm", 0) for p in proposals]
-    shares = softmax(scores) if scores else []
-    return [
-        Candidate(p.text, s)
-        for s, p in sorted(zip(shares, proposals, strict=True), key=lambda x: -x[0])
-    ]
+    proposals = [p for p in case.proposals if not _is_struck(p.text, case)]
+    if not proposals:
+        return []
+    if len(case.proposals) == 1:
+        # With nothing to compare it with, an answer is as sure as its models found it likely.
+        shares = [math.exp(max(proposals[0].scores.values()))]
+    else:
+        weights = _weights(case)
+        shares = softmax([_score(proposal, case, weights) for proposal in proposals])
+    ranked = sorted(zip(shares, proposals, strict=True), key=lambda pair: -pair[0])
+    return [Candidate(proposal.text, share) for share, proposal in ranked]
+
+
+def _score(proposal: Proposal, case: Case, weights: dict[str, float]) -> float:
+    total = 0.0
+    for witness, weight in weights.items():
+        if given := [p.scores[witness] for p in case.proposals if witness in p.scores]:
+            # An answer that a model did not think of is half as likely as its least likely one.
+            total += weight * proposal.scores.get(witness, min(given) - math.log(2))
+    return total
+
+
+def _weights(case: Case) -> dict[str, float]:
+    if any("second_llm" in proposal.scores for proposal in case.proposals):
+        return SECOND_OPINION_WEIGHTS
+    return PERCEPTUAL_WEIGHTS if _sight_leads(case) else WEIGHTS
+
+
+def _sight_leads(case: Case) -> bool:
+    """A caption seldom tells a yes from a no, a count or a colour. A user's own words may."""
+    first, item = case.proposals[0], case.item
+    more_words = item.text or item.edited_description or len(case.observations) > len(case.pictures)
+    return "vision" in first.scores and is_perceptual(first.text) and not more_words
+
+
+def _is_doubtful(case: Case) -> bool:
+    best = _ranked(case)[:1]
+    return not best or ((best[0].confidence or 0) < SURE_ENOUGH and not _sight_leads(case))
+
+
+def _is_struck(answer: str, case: Case) -> bool:
+    return meaning(answer) in map(meaning, case.item.struck)

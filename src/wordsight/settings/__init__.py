@@ -22,7 +22,7 @@ class Settings(LabellingSettings, ObserverSettings, MethodSettings):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     effort: Literal["normal", "high"] = Field(
-        "normal", description="high looks longer, for more right answers."
+        "normal", description="high puts doubtful open questions to a second, larger LLM too."
     )
     decode: Literal["score", "generate"] = Field(
         "score", description="Score the allowed answers, or generate a reply and match it to them."
@@ -30,6 +30,9 @@ class Settings(LabellingSettings, ObserverSettings, MethodSettings):
     llm: str = Field(
         "google/flan-t5-large",
         description="Language model: a Hugging Face id, a folder, or openai:MODEL for a server.",
+    )
+    second_llm: str = Field(
+        "HuggingFaceTB/SmolLM2-1.7B-Instruct", description="The local model that high effort adds."
     )
     embedder: str = Field(
         "sentence-transformers/all-MiniLM-L6-v2",

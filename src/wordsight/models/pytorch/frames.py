@@ -31,12 +31,11 @@ def _frame(checkpoint: Checkpoint, tokenizer: Any, config: Any) -> Frame:
         return list(tokenizer.encode(text, add_special_tokens=False))
 
     opening, closing = _chat_template(checkpoint, tokenizer)
+    body, whole = encode(_PROMPT), tokenizer.encode(_PROMPT)
+    start = whole[: whole.index(body[0])]
+    before, after = start, whole[len(start) + len(body) :]
     if opening or closing:
         before, after = encode(opening.rstrip(" ")), encode(closing)
-    else:
-        body, whole = encode(_PROMPT), tokenizer.encode(_PROMPT)
-        start = whole.index(body[0])
-        before, after = whole[:start], whole[start + len(body) :]
 
     ends = checkpoint.read_json("generation_config.json").get("eos_token_id")
     ends = {*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id} - {None}
@@ -50,6 +49,8 @@ def _frame(checkpoint: Checkpoint, tokenizer: Any, config: Any) -> Frame:
     limits.append(tokenizer.model_max_length if tokenizer.model_max_length < 10**9 else None)
     return Frame(
         before=before,
+        start=start,
+        space=space,
         picture=encode(_picture_text(config)) if hasattr(config, "scale_factor") else [],
         after=after,
         prompt_lead=space if opening.endswith(" ") else "",

@@ -1,0 +1,142 @@
+"""Time wordsight and its peers on the same work, and print the ratios and peak memory.
+
+Each contender is a whole process with an empty result cache and default settings. Models are
+downloaded and converted first, untimed. Needs `pip install '.[benchmark]'`, on Linux or macOS.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import workloads
+
+from wordsight.settings import Settings
+
+HERE = Path(__file__).parent
+DECODER_ONLY = "HuggingFaceTB/SmolLM2-360M-Instruct"
+LIVE_QUESTIONS = """
+import statistics, sys, time
+from wordsight import Wordsight
+sight, seconds = Wordsight(), []
+for question in sys.argv[2:]:
+    started = time.perf_counter()
+    assert sight.ask(sys.argv[1], question).status == "ok"
+    seconds.append(time.perf_counter() - started)
+print(statistics.median(seconds[1:]))
+"""
+
+
+@dataclass
+class Peer:
+    title: str
+    name: str
+    model: str
+    sample: int | None = None  # time only this many rows, and scale up the part after loading
+
+
+@dataclass
+class Work:
+    title: str
+    rows: list[dict]
+    command: list[str]
+    peers: list[Peer]
+
+
+def all_work(photos: Path, scratch: Path) -> dict[str, Work]:
+    llm, vision = Settings().llm, Settings().vision
+    direct = [Peer("vision model asked directly", "vision", vision)]
+    sixty = workloads.photos(photos, 60, scratch / "60")
+    many = workloads.photos(photos, 200, scratch / "200")
+    text_peers = [
+        Peer("papers' recipe: fp32, one at a time", "one-at-a-time", llm, sample=20),
+        Peer("transformers, batched", "batched", llm, sample=128),
+        Peer("CTranslate2 int8", "ctranslate2", llm),
+    ]
+    return {
+        "five": Work("60 images x 5 questions", workloads.asked(sixty, 5), ["ask"], direct),
+        "one": Work("200 images x 1 question", workloads.asked(many, 1), ["ask"], direct),
+        "describe": Work(
+            "describe 60 images",
+            [{"image": image} for image in sixty],
+            ["describe"],
+            [Peer("transformers captioning, batched", "vision", vision)],
+        ),
+        "text": Work("1,000 text prompts", workloads.text_prompts(1000), ["ask"], text_peers),
+        "prefix": Work(
+            "6 prompts, 1,000 shared tokens",
+            workloads.shared_prefix(),
+            ["ask", "--llm", DECODER_ONLY],
+            [Peer("transformers, batched", "batched", DECODER_ONLY)],
+        ),
+        "first": Work("one new photo", workloads.asked(sixty[:1], 1), ["ask"], []),
+    }
+
+
+def timed(*arguments: str) -> tuple[float, float, str]:
+    """Seconds, peak gigabytes and output of one Python process."""
+    with tempfile.TemporaryDirectory() as cache, tempfile.TemporaryFile("w+") as errors:
+        environment = os.environ | {"WORDSIGHT_CACHE": cache}
+        started = time.perf_counter()
+        with subprocess.Popen(
+            [sys.executable, *arguments], env=environment, stdout=subprocess.PIPE, stderr=errors
+        ) as process:
+            output = process.stdout.read().decode()
+            _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        if status:
+            errors.seek(0)
+            sys.exit(f"{arguments} failed:\n{errors.read()}")
+    return seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9, output
+
+
+def compare(work: Work, scratch: Path) -> None:
+    def table(rows: list[dict]) -> str:
+        (scratch / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+        return str(scratch / "rows.jsonl")
+
+    def ours(rows: list[dict]) -> tuple[float, float, str]:
+        return timed("-m", "wordsight", work.command[0], table(rows), *work.command[1:], "--json")
+
+    def theirs(peer: Peer, rows: list[dict]) -> tuple[float, float, str]:
+        return timed(str(HERE / "peers.py"), peer.name, peer.model, table(rows))
+
+    # One row first downloads and converts the model, and brings its files into memory.
+    ours(work.rows[:1])
+    own_seconds, memory, _ = ours(work.rows)
+    print(f"| {work.title} | wordsight | {own_seconds:.1f} | {memory:.1f} | |", flush=True)
+    for peer in work.peers:
+        theirs(peer, work.rows[:1])
+        rows = work.rows[: peer.sample]
+        seconds, memory, working = theirs(peer, rows)
+        seconds += float(working) * (len(work.rows) / len(rows) - 1)
+        title = peer.title + (f" (from {len(rows)} rows)" if peer.sample else "")
+        print(
+            f"| | {title} | {seconds:.1f} | {memory:.1f} | {seconds / own_seconds:.2f}x |",
+            flush=True,
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--photos", type=Path, default=HERE.parent / "examples", help="JPEG folder")
+    parser.add_argument("--only", nargs="+", help="five, one, describe, text, prefix, first")
+    arguments = parser.parse_args()
+    print("| Work | Program | Seconds | Peak GB | wordsight is faster by |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as scratch:
+        works = all_work(arguments.photos, Path(scratch))
+        for name in arguments.only or works:
+            compare(works[name], Path(scratch))
+            if name == "first":
+                photo = works[name].rows[0]["image"]
+                _, memory, median = timed("-c", LIVE_QUESTIONS, photo, *workloads.QUESTIONS)
+                print(f"| a further question | wordsight | {float(median):.2f} | {memory:.1f} | |")
+
+
+if __name__ == "__main__":
+    main()

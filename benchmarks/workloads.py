@@ -1,0 +1,58 @@
+"""Seeded inputs for the speed benchmark. Nothing was tuned on them."""
+
+import itertools
+import random
+from pathlib import Path
+
+from PIL import Image
+
+QUESTIONS = [
+    "What is the main object?",
+    "Where was this photo taken?",
+    "What is the object in the middle made of?",
+    "What time of day is it?",
+    "What would a person most likely do here?",
+    "What colour stands out the most?",
+    "How many people can be seen?",
+    "Which season is it likely to be?",
+    "What kind of job has to do with this scene?",
+    "Why might someone have taken this picture?",
+]
+_WHO = ["a young woman", "two old men", "a brown dog", "a small child", "a group of tourists"]
+_DOING = ["standing next to", "looking at", "walking past", "sitting in front of", "waiting by"]
+_WHAT = ["a red double decker bus", "a wooden table", "a fruit stand", "a fishing boat"]
+_WHERE = ["on a rainy street", "in a crowded market", "at the beach", "in a park at night"]
+
+
+def photos(source: Path, count: int, folder: Path) -> list[str]:
+    """Distinct crops of the photos in `source`, so that no cache can recognise one."""
+    chance = random.Random(count)
+    folder.mkdir()
+    originals = itertools.cycle(sorted(source.glob("*.jpg")))
+    for n in range(count):
+        image = Image.open(next(originals))
+        left, top, right, bottom = (chance.randint(0, min(image.size) // 8) for _ in range(4))
+        box = (left, top, image.width - right, image.height - bottom)
+        image.crop(box).save(folder / f"{n:04}.jpg", quality=90)
+    return [str(path) for path in sorted(folder.iterdir())]
+
+
+def asked(images: list[str], each: int) -> list[dict]:
+    questions = itertools.cycle(QUESTIONS)
+    return [{"image": image, "question": next(questions)} for image in images for _ in range(each)]
+
+
+def scenes() -> list[str]:
+    sentences = [" ".join(parts) for parts in itertools.product(_WHO, _DOING, _WHAT, _WHERE)]
+    return random.Random(0).sample(sentences, len(sentences))
+
+
+def text_prompts(count: int) -> list[dict]:
+    pairs = random.Random(0).sample(list(itertools.product(scenes(), QUESTIONS)), count)
+    return [{"description": f"A photo of {scene}.", "question": q} for scene, q in pairs]
+
+
+def shared_prefix() -> list[dict]:
+    """Six questions about one description of about 1,000 tokens."""
+    description = " ".join(f"There is {scene}." for scene in scenes()[:58])
+    return [{"description": description, "question": question} for question in QUESTIONS[:6]]
