@@ -17,6 +17,7 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 _SMALL_FILES = (".json", ".txt", ".model", ".jinja")
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # in order of preference
+_WRITING_HEADS = ("ConditionalGeneration", "CausalLM", "ImageTextToText", "VisionEncoderDecoder")
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,22 @@ class Checkpoint:
     @property
     def sees(self) -> bool:
         return "vision_config" in self.config or "image_size" in self.config.get("encoder", {})
+
+    @property
+    def writes_about_images(self) -> bool:
+        """CLIP sees too, but has no head for writing."""
+        return self.sees and self.is_built_as(*_WRITING_HEADS)
+
+    @property
+    def chats(self) -> bool:
+        """Whether it has a chat template, in any of the places where those are kept."""
+        files = ("chat_template.json", "processor_config.json", "tokenizer_config.json")
+        in_json = any(self.read_json(file).get("chat_template") for file in files)
+        return in_json or (self.folder / "chat_template.jinja").exists()
+
+    def is_built_as(self, *kinds: str) -> bool:
+        names = self.config.get("architectures") or ()
+        return any(kind in name for name in names for kind in kinds)
 
     def read_json(self, file: str) -> dict[str, Any]:
         """The file's content, or nothing if the checkpoint has no such file."""

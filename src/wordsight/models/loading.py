@@ -3,6 +3,9 @@
 from functools import cached_property
 
 from wordsight.errors import UsageError
+from wordsight.models.aids import Aids
+from wordsight.models.finders import Finders
+from wordsight.models.general import GeneralVisionModel
 from wordsight.models.hub import find_checkpoint
 from wordsight.models.local import LocalModel
 from wordsight.models.protocols import Completer, Embedder, LanguageModel
@@ -13,14 +16,18 @@ from wordsight.settings import Settings
 class Models:
     def __init__(self, settings: Settings, **own: Completer | Embedder) -> None:
         self._settings = settings
+        self.finders = Finders(settings)
+        self.aids = Aids(settings)
         vars(self).update(own)  # a caller's own model stands in for the property of that name
 
     def names(self) -> dict[str, str]:
         """The models that the method uses, by role."""
         parts = self._settings.parts
+        hosted = self._settings.llm.startswith("openai:")
         used = {
-            "vision": parts.words or parts.vision_answers,
+            "vision": parts.vision_answers or (parts.words and self._observes_with_vision),
             "llm": parts.llm_answers,
+            "second_llm": self._settings.effort == "high" and parts.llm_answers and not hosted,
             "embedder": bool(self._settings.examples) and parts.llm_answers,
         }
         return {role: getattr(self._settings, role) for role, is_used in used.items() if is_used}
@@ -28,23 +35,62 @@ class Models:
     def identities(self) -> dict[str, str]:
         return {role: getattr(self, role).identity for role in self.names()}
 
+    def observer_identities(self) -> dict[str, str]:
+        """Of every model that puts images into words. Finding one may download it."""
+        seeing = self.captioners if self._observes_with_vision else []
+        vision = {"vision": " ".join(model.identity for model in seeing)} if seeing else {}
+        return vision | self.finders.identities()
+
+    @property
+    def _observes_with_vision(self) -> bool:
+        return self._settings.observers != ("ocr",)
+
     @cached_property
     def llm(self) -> LanguageModel:
         if self._settings.llm.startswith("openai:"):
             from wordsight.models.server import ServerModel
 
             return ServerModel(self._settings)
-        checkpoint = find_checkpoint(self._settings.llm)
-        if checkpoint.config.get("model_type") in TUNED_VISION_TYPES:
+        return self._local_llm(self._settings.llm)
+
+    @cached_property
+    def second_llm(self) -> LanguageModel:
+        return self._local_llm(self._settings.second_llm)
+
+    def _local_llm(self, name: str) -> LanguageModel:
+        checkpoint = find_checkpoint(name)
+        if checkpoint.sees:
             raise UsageError(f"{checkpoint.name} is a vision model: give it to --vision")
         return LocalModel(checkpoint, choose_runtime(checkpoint, self._settings))
 
     @cached_property
     def vision(self) -> Completer:
-        checkpoint = find_checkpoint(self._settings.vision)
-        if checkpoint.config.get("model_type") not in TUNED_VISION_TYPES:
+        return self._vision_model(self._settings.vision_models[0])
+
+    @cached_property
+    def captioners(self) -> list[Completer]:
+        if self.vision.name == self._settings.vision:
+            return [self.vision]
+        return [self.vision, *map(self._vision_model, self._settings.vision_models[1:])]
+
+    @property
+    def vision_answers(self) -> bool:
+        """False for a plain captioner, which leaves the LLM to work from the words alone."""
+        answers = getattr(self.vision, "answers_questions", True)
+        if not (answers or self._settings.parts.llm_answers):
+            raise UsageError(
+                f"{self.vision.name} only writes captions, and the method {self._settings.method} "
+                "needs a vision model that answers questions: use the method auto or caption"
+            )
+        return answers
+
+    def _vision_model(self, name: str) -> Completer:
+        checkpoint = find_checkpoint(name)
+        if checkpoint.config.get("model_type") in TUNED_VISION_TYPES:
+            return LocalModel(checkpoint, choose_runtime(checkpoint, self._settings))
+        if not checkpoint.writes_about_images:
             raise UsageError(f"{checkpoint.name} is not an image-to-text model")
-        return LocalModel(checkpoint, choose_runtime(checkpoint, self._settings))
+        return GeneralVisionModel(checkpoint, self._settings)
 
     @cached_property
     def embedder(self) -> Embedder:

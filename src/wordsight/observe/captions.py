@@ -16,9 +16,14 @@ CAPTION_TOKENS = 30
 
 
 def caption(cases: Sequence[Case], settings: Settings, models: Models) -> None:
-    model = models.vision
-    request = Request(CAPTION_PROMPT, 1, (), CAPTION_TOKENS, CAPTION_START)
-    for view, completion in ask_about(model, views(cases), request):
-        reply = completion.replies[0]
-        score = None if reply.logprob is None else math.exp(reply.logprob)
-        view.note("caption", reply.text, model.name, score)
+    more_follows = len(models.captioners) > 1 or len(settings.observers) > 1
+    for model in models.captioners:
+        request = Request(CAPTION_PROMPT, 1, (), CAPTION_TOKENS, CAPTION_START)
+        if not getattr(model, "answers_questions", True):
+            request = Request("", replies=1)
+        for view, completion in ask_about(model, views(cases), request):
+            for reply in completion.replies[:1]:
+                score = None if reply.logprob is None else math.exp(reply.logprob)
+                open_ended = more_follows and not reply.text.endswith((".", "!", "?"))
+                if reply.text:
+                    view.note("caption", reply.text + "." * open_ended, model.name, score)

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from wordsight.cases import Case, consult, live
+from wordsight.errors import RowError
 from wordsight.files.images import Picture
+from wordsight.models.findings import Finder, Finding
 from wordsight.models.protocols import Completer, Completion, Request
 from wordsight.records import Observation
 
@@ -43,3 +45,16 @@ def ask_about(
     asked = [(view.case, replace(request, pictures=(view.picture,))) for view in seen]
     done = {each.pictures[0]: completion for _, each, completion in consult(model, asked)}
     return [(view, done[view.picture]) for view in seen if view.case.error is None]
+
+
+def find_in(finder: Finder, seen: Sequence[View]) -> list[tuple[View, list[Finding]]]:
+    """An image that cannot be read becomes its case's error."""
+    found = finder.find(view.picture for view in seen)
+    results = []
+    for view in seen:
+        findings = found[view.picture]
+        if isinstance(findings, RowError):
+            view.case.error = str(findings)
+        else:
+            results.append((view, findings))
+    return results

@@ -5,14 +5,19 @@ from collections.abc import Callable, Sequence
 from wordsight.cases import Case, live
 from wordsight.models.loading import Models
 from wordsight.observe.captions import caption
+from wordsight.observe.faces import faces
+from wordsight.observe.ocr import ocr
+from wordsight.observe.tags import tags
 from wordsight.observe.views import given_words, views
 from wordsight.records import Observation
 from wordsight.settings import Settings
-from wordsight.settings.observers import Observer
 
-# Each adds observations to a batch of cases.
-OBSERVERS: dict[Observer, Callable[[Sequence[Case], Settings, Models], None]] = {
+# Each adds observations to a batch of cases. Guided captions need a question, and come later.
+OBSERVERS: dict[str, Callable[[Sequence[Case], Settings, Models], None]] = {
     "caption": caption,
+    "tags": tags,
+    "faces": faces,
+    "ocr": ocr,
 }
 
 
@@ -23,3 +28,13 @@ def observe(cases: Sequence[Case], settings: Settings, models: Models) -> None:
     for name in settings.observers:
         if name in OBSERVERS and views(cases):  # otherwise no model is even looked for
             OBSERVERS[name](live(cases), settings, models)
+    if "guided" not in settings.observers:
+        _note_silence(cases, settings)
+
+
+def _note_silence(cases: Sequence[Case], settings: Settings) -> None:
+    """Every image gets some words, or the right one of a pair could pass for the left."""
+    nothing = f"No {' or '.join(settings.observers).replace('ocr', 'text')} found."
+    for view in views(cases):
+        if all(observation.image != view.side for observation in view.case.observations):
+            view.note(settings.observers[0], nothing, "wordsight", None)

@@ -18,7 +18,7 @@ def propose(cases: Sequence[Case], models: Models, beams: int = BEAMS) -> None:
             Request(vision_prompt(case), beams, (), ANSWER_TOKENS, "", (*case.pictures.values(),)),
         )
         for case in cases
-        if case.pictures
+        if case.pictures and models.vision_answers
     ]
     for case, _, completion in consult(models.vision, asked) if asked else []:
         case.proposals = [

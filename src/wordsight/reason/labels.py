@@ -20,8 +20,8 @@ def label(cases: Sequence[Case], settings: Settings, models: Models) -> None:
     for case in cases:
         choices = dict.fromkeys(case.item.choices)
         case.proposals = [Proposal(choice) for choice in choices if choice not in case.item.struck]
-    seen = [case for case in cases if case.pictures]
-    if seen and parts.vision_answers and (scoring or not parts.llm_answers):
+    seen = [case for case in cases if case.pictures and parts.vision_answers]
+    if seen and models.vision_answers and (scoring or not parts.llm_answers):
         asked = [(case, _vision_request(case, scoring)) for case in seen]
         for case, _, completion in consult(models.vision, asked):
             _take(case, completion, "vision")

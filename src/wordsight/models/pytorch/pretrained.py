@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
+from PIL.Image import Image
 
 from wordsight.errors import UsageError
 from wordsight.models.decoding import Floats
@@ -14,14 +15,39 @@ transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
 
 _DTYPES = {"auto": "auto", "bf16": torch.bfloat16, "fp32": torch.float32}
+_LONGEST_RATIO = 8
+_SHORTEST_SIDE = 32
 
 
 def load(auto_class: Any, checkpoint: Checkpoint, **options: Any) -> Any:
     try:
         return auto_class.from_pretrained(checkpoint.folder, trust_remote_code=False, **options)
     except Exception as error:  # transformers, safetensors and torch each have their own
-        cause = str(error).strip().partition("\n")[0]
-        raise UsageError(f"cannot load {checkpoint.name}: {cause}") from error
+        raise UsageError(f"cannot load {checkpoint.name}: {one_line(error)}") from error
+
+
+def one_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]
+
+
+def load_trained(auto_class: Any, checkpoint: Checkpoint, **options: Any) -> Any:
+    """transformers would fill weights that it does not find with noise."""
+    options |= {"dtype": torch.float32, "output_loading_info": True}
+    model, report = load(auto_class, checkpoint, **options)
+    if missing := sorted(report["missing_keys"]):
+        raise UsageError(f"cannot load {checkpoint.name}: it has no weights for {missing[0]}")
+    return model
+
+
+def image_processor(checkpoint: Checkpoint) -> Any:
+    """Pillow's version, so that results do not depend on whether torchvision is installed."""
+    return load(transformers.AutoImageProcessor, checkpoint, backend="pil")
+
+
+def proportioned(image: Image) -> Image:
+    """Processors scale the shorter side up, and take a side of 1 or 3 for the colours."""
+    least = max(max(image.size) // _LONGEST_RATIO, _SHORTEST_SIDE)
+    return image.resize((max(image.width, least), max(image.height, least)))
 
 
 def load_model(checkpoint: Checkpoint, precision: str) -> Any:

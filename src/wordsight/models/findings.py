@@ -1,0 +1,69 @@
+"""Models that take an image and no prompt: detectors, classifiers and text readers."""
+
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import astuple, dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+from PIL.Image import Image
+
+from wordsight.errors import RowError
+from wordsight.files.cache import cache_key, replies_store
+from wordsight.files.images import PREPROCESSING_VERSION, Picture, decode
+
+# Raise this when a change alters what a finder reports.
+FINDINGS_VERSION = 1
+
+Box: TypeAlias = tuple[float, float, float, float]  # left, top, right, bottom; from 0 to 1
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    label: str
+    score: float
+    box: Box = (0, 0, 1, 1)
+
+
+Look: TypeAlias = Callable[[Image], list[Finding]]
+
+
+@dataclass(frozen=True)
+class Finder:
+    """Building one loads nothing: a cached run needs only its identity."""
+
+    name: str
+    identity: str
+    load: Callable[[], Look]
+    side: int  # it gains nothing from an image whose shorter side is longer than this
+
+    def find(self, pictures: Iterable[Picture]) -> dict[Picture, list[Finding] | RowError]:
+        store = replies_store()
+        versions = (FINDINGS_VERSION, PREPROCESSING_VERSION)
+        keys = {each: cache_key(self.identity, versions, each.sha256) for each in pictures}
+        stored = store.get(keys.values())
+        found: dict[Picture, list[Finding] | RowError] = {}
+        for picture, key in keys.items():
+            try:
+                if key not in stored:
+                    findings = self._look(decode(picture.source, self.side))
+                    stored[key] = json.dumps(list(map(astuple, findings))).encode()
+                    store.put({key: stored[key]})
+                rows = json.loads(stored[key])
+                found[picture] = [Finding(label, score, tuple(box)) for label, score, box in rows]
+            except RowError as error:
+                found[picture] = error
+        return found
+
+    @cached_property
+    def _look(self) -> Look:
+        return self.load()
+
+
+def share_inside(box: Box, other: Box) -> float:
+    """How much of `box` lies within `other`."""
+    width = min(box[2], other[2]) - max(box[0], other[0])
+    height = min(box[3], other[3]) - max(box[1], other[1])
+    if width <= 0 or height <= 0:
+        return 0.0
+    return width * height / ((box[2] - box[0]) * (box[3] - box[1]))
