@@ -1,6 +1,6 @@
 """An item on its way through the pipeline, gathering its evidence."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
@@ -75,7 +75,7 @@ def open_cases(items: Sequence[Item], look: bool) -> list[Case]:
     known: dict[object, Picture] = {}
 
     def picture(source: ImageSource) -> Picture:
-        key = source if source.__hash__ else id(source)
+        key = source if isinstance(source, Hashable) else id(source)
         if key not in known:
             known[key] = identify(source)
         return known[key]

@@ -11,6 +11,7 @@ from wordsight.observe.guided import guide
 from wordsight.observe.words import observe
 from wordsight.reason.candidates import BEAMS, propose
 from wordsight.reason.choice import choose
+from wordsight.reason.consensus import agree
 from wordsight.reason.demonstrations import demonstrate
 from wordsight.reason.examples import ExamplePool
 from wordsight.reason.labels import label
@@ -41,7 +42,8 @@ def answer(
     else:
         if parts.vision_answers:
             propose(live(open_questions), models, BEAMS if parts.llm_answers else 1)
-        choose(live(open_questions), settings, models)
+        agree([case for case in live(open_questions) if not case.proposals], settings, models)
+        choose([case for case in live(open_questions) if not case.candidates], settings, models)
     return [_answered(case, settings, models) for case in cases]
 
 

@@ -28,7 +28,8 @@ class Models:
             "vision": parts.vision_answers or (parts.words and self._observes_with_vision),
             "llm": parts.llm_answers,
             "second_llm": self._settings.effort == "high" and parts.llm_answers and not hosted,
-            "embedder": bool(self._settings.examples) and parts.llm_answers,
+            "embedder": parts.llm_answers
+            and bool(self._settings.examples or self._settings.rewrites),
         }
         return {role: getattr(self._settings, role) for role, is_used in used.items() if is_used}
 

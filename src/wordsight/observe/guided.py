@@ -91,7 +91,7 @@ def _matching(model: Completer, drafts: dict[View, list[Reply]]) -> dict[View, l
     kept: dict[View, list[Reply]] = defaultdict(list)
     for view, completions in done.items():
         for text, completion in zip(texts[view], completions, strict=True):
-            match = completion.scores[0] - float(np.logaddexp(*completion.scores))
+            match = completion.scores[0] - float(np.logaddexp.reduce(completion.scores))
             if math.exp(match) >= LEAST_MATCH:
                 kept[view].append(Reply(text, match))
     return kept

@@ -10,7 +10,7 @@ from wordsight.reason.answers import capitalised
 from wordsight.records import Rewrite
 from wordsight.settings import Settings
 
-_POINTS = re.compile(r"(?:this|that|these|those|the|it|they|them|he|she|him|her)\b", re.IGNORECASE)
+_POINTS = re.compile(r"(?:(the)|this|that|these|those|it|they|them|he|she|him|her)\b", re.I)
 _CONTENT_RARITY = 7  # commoner words, such as "with" and "two", name nothing
 
 
@@ -18,6 +18,12 @@ _CONTENT_RARITY = 7  # commoner words, such as "with" and "two", name nothing
 class Edit:
     old: Phrase  # of the original question, however many edits came before
     new: Phrase
+
+    @property
+    def resolves(self) -> bool:
+        """Whether the old phrase, such as "this" or "they", says little without the image."""
+        match = _POINTS.match(self.old.text)
+        return bool(match and not match[1])
 
     def may_follow(self, earlier: Sequence["Edit"]) -> bool:
         """Algorithm 1 uses the description's phrases in order. No words are used twice."""

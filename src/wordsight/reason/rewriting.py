@@ -29,6 +29,7 @@ ORIGINAL_SCORE = 1.9
 GATE = 0.8  # the cosine that the authors' code demands
 SHORTLIST = 8  # at least this many rewrites of a round have their fluency scored
 FRONTIER = 10
+RESOLVING_BONUS = 0.2  # "this" is like no phrase, and gains most from one
 MAX_QUESTION_CHARACTERS = 600
 MAX_DESCRIPTION_CHARACTERS = 2000
 FLUENCY_PROMPT = "Ask a short question about a photo.\nQuestion:"
@@ -56,13 +57,16 @@ class _Search:
         self.kept: list[_Draft] = []
         self._frontier = [self.original]
         self._edits = edits
-        self._changes = np.stack([vector(e.new.text) - vector(e.old.text) for e in edits])
+        old = np.stack([vector(edit.old.text) for edit in edits])
+        new = np.stack([vector(edit.new.text) for edit in edits])
+        self._changes = new - old
+        bonus = RESOLVING_BONUS * np.array([edit.resolves for edit in edits])
+        self._matches = np.clip(_cosines(old, new) + bonus, 0, 1)
         self._tried = {question.casefold()}
 
     def extensions(self, settings: Settings) -> Iterator[_Draft]:
         """New rewrites with one more edit, those that keep the meaning best first."""
-        vectors = (parent.vector + self._changes for parent in self._frontier)
-        cosines = np.array([_cosines(each, self.original.vector) for each in vectors]).ravel()
+        cosines = np.array([self._integrity(parent, settings) for parent in self._frontier]).ravel()
         order = np.argsort(-cosines * bool(settings.integrity_weight), kind="stable")
         for position in order.tolist():
             row, column = divmod(position, len(self._edits))
@@ -75,6 +79,12 @@ class _Search:
                 self._tried.add(rewrite.text.casefold())
                 vector = parent.vector + self._changes[column]
                 yield _Draft(edits, rewrite, vector, float(cosines[position]))
+
+    def _integrity(self, parent: _Draft, settings: Settings) -> Floats:
+        """Of each edit. The paper's favours those that add least, so ours compares the phrases."""
+        if settings.rq_phrases == "pointing":
+            return np.asarray(parent.integrity * self._matches)
+        return _cosines(parent.vector + self._changes, self.original.vector)
 
     def keep(self, drafts: list[_Draft], settings: Settings) -> None:
         for draft in drafts:
@@ -148,19 +158,21 @@ def _description(case: Case) -> str:
 
 def _text_vectors(texts: set[str], embedder: Embedder) -> Callable[[str], Floats]:
     """A text is the sum of its words' vectors, weighted by rarity, so an edit is a difference."""
-    words = sorted({word for text in texts for word in words_of(text)} | {"a"})
-    rows = dict(zip(words, embed_cached(embedder, words), strict=True))
+    words = sorted({word for text in texts for word in words_of(text)})
+    vectors = embed_cached(embedder, words or [""])
+    rows = dict(zip(words, vectors, strict=False))
 
     @cache
     def vector(text: str) -> Floats:
-        return sum((rows[word] * rarity(word) for word in words_of(text)), rows["a"] * 0)
+        weighted = (rows[word] * rarity(word) for word in words_of(text))
+        return np.asarray(sum(weighted, np.zeros(vectors.shape[1], np.float32)))
 
     return vector
 
 
 def _cosines(vectors: Floats, other: Floats) -> Floats:
-    lengths = np.linalg.norm(vectors, axis=1) * np.linalg.norm(other)
-    return np.asarray(vectors @ other / np.maximum(lengths, 1e-9))
+    lengths = np.linalg.norm(vectors, axis=1) * np.linalg.norm(other, axis=-1)
+    return np.asarray((vectors * other).sum(axis=1) / np.maximum(lengths, 1e-9))
 
 
 def _judge_fluency(drafts: dict[_Search, list[_Draft]], models: Models) -> None:

@@ -48,12 +48,12 @@ def vote(cases: Sequence[Case], settings: Settings, models: Models) -> None:
     llm, unsure = models.llm, set()
     replies: dict[int, list[Reply]] = defaultdict(list)
     for case, _, done in consult_each(llm, cases, lambda case: _requests(case, llm, settings)):
-        allowed = (reply for reply in done.replies if not _is_struck(case, reply.text))
+        allowed = (reply for reply in done.replies if not is_struck(case, reply.text))
         replies[id(case)].append(next(allowed, Reply("", -math.inf)))
     for case in live(cases):
         # With no usable reply, Prophet falls back on the VQA model's candidates.
         case.candidates = heuristics(_votes(case, replies[id(case)], settings)) or [
-            each for each in case.candidates if not _is_struck(case, each.text)
+            each for each in case.candidates if not is_struck(case, each.text)
         ]
         if not case.candidates:
             case.error = "no usable answer"
@@ -69,7 +69,7 @@ def vote(cases: Sequence[Case], settings: Settings, models: Models) -> None:
 def _requests(case: Case, llm: LanguageModel, settings: Settings) -> list[Request]:
     """One for each rewrite and group of examples, the groups changing fastest."""
     questions = [each.text for each in case.rewrites] or [case.item.question]
-    if layout := _LAYOUTS.get(settings.parts.wording or ""):
+    if layout := _LAYOUTS.get(settings.parts.wording or "rq"):
         prompts = [
             layouts.published_prompt(layout, case, llm, question, group, case.candidates)
             for question in questions
@@ -79,8 +79,13 @@ def _requests(case: Case, llm: LanguageModel, settings: Settings) -> list[Reques
         prompts = [
             layouts.img2prompt_prompt(case, llm, q, settings.guided.pairs) for q in questions
         ]
+    return [_request(prompt, case, llm) for prompt in prompts]
+
+
+def _request(prompt: str, case: Case, llm: LanguageModel) -> Request:
+    """These prompts were written to be continued, so they get no chat template."""
     replies = 1 if llm.hosted else 1 + len(case.item.struck)
-    return [Request(prompt, replies, (), ANSWER_TOKENS) for prompt in prompts]
+    return Request(prompt, replies, (), ANSWER_TOKENS, raw=getattr(llm, "continues_text", False))
 
 
 def _groups(case: Case, settings: Settings) -> list[Sequence[Solved]]:
@@ -119,11 +124,11 @@ def _choose(cases: Sequence[Case], llm: LanguageModel, settings: Settings) -> No
             examples = examples[:_SYNTHETIC_WHEN_CHOOSING]
         question = case.item.question
         prompt = layouts.published_prompt(layouts.CHOOSING, case, llm, question, examples, listed)
-        return [Request(prompt, 1, (), ANSWER_TOKENS)]
+        return [_request(prompt, case, llm)]
 
     for case, _, completion in consult_each(llm, cases, requests):
-        for reply in completion.replies:
-            if (key := meaning(reply.text)) and not _is_struck(case, reply.text):
+        for reply in completion.replies[:1]:
+            if (key := meaning(reply.text)) and not is_struck(case, reply.text):
                 same = [each for each in case.candidates if meaning(each.text) == key]
                 others = [each for each in case.candidates if each not in same]
                 case.candidates = (same or [Candidate(clean(reply.text), _chance(reply))]) + others
@@ -133,5 +138,5 @@ def _chance(reply: Reply) -> float | None:
     return None if reply.logprob is None else math.exp(reply.logprob)
 
 
-def _is_struck(case: Case, answer: str) -> bool:
+def is_struck(case: Case, answer: str) -> bool:
     return meaning(answer) in map(meaning, case.item.struck)

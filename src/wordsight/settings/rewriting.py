@@ -10,7 +10,7 @@ Part: TypeAlias = Literal["choosing", "fluency", "integrity", "syntax", "weights
 Filter: TypeAlias = Literal["gate", "longer", "rarer"]
 
 BUILT_IN_PARSER = "built-in"
-PAPER = {"rq_phrases": "all", "rq_alpha": 0.3, "rq_depth": 2}
+PAPER = {"rq_phrases": "all", "rq_alpha": 0.3, "rq_rho": 0.5, "rq_depth": 2}
 
 
 class RewritingSettings(BaseModel, defer_build=True):
@@ -29,7 +29,7 @@ class RewritingSettings(BaseModel, defer_build=True):
         1.0, ge=0, le=100, description="Rewriting: the weight of semantic integrity."
     )
     rq_rho: float = Field(
-        0.5, ge=0, description="Rewriting: how far below the question's 1.9 a rewrite may score."
+        1.5, ge=0, description="Rewriting: how far below the question's 1.9 a rewrite may score."
     )
     rq_parser: str = Field(
         BUILT_IN_PARSER,

@@ -54,6 +54,3 @@ def load_parser(name: str) -> Parser:
     from wordsight.models.parsers.dependencies import SpacyParser
 
     return SpacyParser(name)
-
-
-BUILT_IN = "built-in"  # TEMP
