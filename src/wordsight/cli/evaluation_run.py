@@ -120,6 +120,8 @@ def prepare(task: Task, options: dict[str, Any]) -> tuple[Evaluation, Callable[[
         looks = any(item.image and item.description is None for item in evaluation.items)
         roles = sight.models.names().keys() & ({"llm", "vision"} if looks else {"llm"})
         identities = {role: getattr(sight.models, role).identity for role in sorted(roles)}
+        if looks and settings.parts.words:
+            identities |= sight.models.observer_identities()
         examples = itertools.chain(own_examples, *evaluation.examples.values())
         part = {"benchmark": task.benchmark, "split": selection.split_name, "half": task.half}
         return part | run_setup(settings, identities, examples)

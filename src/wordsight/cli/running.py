@@ -96,11 +96,12 @@ class Job:
 
     def _identities(self) -> dict[str, str]:
         """Finding a model may download it, so only those that some row needs are found."""
-        used = ["vision"] if self.task == "describe" else self.sight.models.names()
+        models, describes = self.sight.models, self.task == "describe"
+        used = [] if describes else models.names()
         needed = {"vision": self.undescribed, "llm": True}
-        return {
-            role: getattr(self.sight.models, role).identity for role in used if needed.get(role)
-        }
+        found = {role: getattr(models, role).identity for role in used if needed.get(role)}
+        observes = self.undescribed and (describes or self.sight.settings.parts.words)
+        return found | (models.observer_identities() if observes else {})
 
     def _resumable(self, identities: dict[str, str]) -> ResumableRun:
         setup = run_setup(self.sight.settings, identities, self.examples, self.task)
