@@ -1,25 +1,29 @@
 """The `Wordsight` class: the one entry to the pipeline, for Python and for every shell."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
 from PIL.Image import Image
 
 from wordsight import pipeline
-from wordsight.errors import UsageError
+from wordsight.errors import RowError, UsageError
+from wordsight.files.codebook import tagged_rows
 from wordsight.files.descriptions import Descriptions
 from wordsight.files.inputs import item_from_row, read_examples
+from wordsight.files.templates import load_template
 from wordsight.models.loading import Models
 from wordsight.reason.examples import ExamplePool
-from wordsight.reason.labels import unreadable_choices
-from wordsight.records import Example, Item, Result
+from wordsight.reason.wording import check_choices
+from wordsight.records import Example, Item, Result, Variable
+from wordsight.runs.variables import as_tags, asking, gathered, label_variables
 from wordsight.runs.windows import windows
 from wordsight.settings import make_settings
 
 AnyImage: TypeAlias = str | Path | bytes | Image
 Row: TypeAlias = Item | Mapping[str, Any]
-DEFAULT_SHOTS = 3
+Coded: TypeAlias = Mapping[str, Sequence[Example]]  # examples, by the name of their variable
 
 
 class Wordsight:
@@ -31,7 +35,7 @@ class Wordsight:
     def __init__(self, **options: Any) -> None:
         own_models = {
             role: options[role]
-            for role in ("llm", "vision", "embedder")
+            for role in ("llm", "second_llm", "vision", "embedder")
             if hasattr(options.get(role), "identity")
         }
         names = {role: model.name for role, model in own_models.items()}
@@ -39,15 +43,21 @@ class Wordsight:
         self.models = Models(self.settings, **own_models)
         path = self.settings.descriptions
         self.descriptions = Descriptions(path) if path else None
+        self._template = load_template(self.settings.template) if self.settings.template else None
+        if self._template and self.settings.parts.wording:
+            raise UsageError(
+                f"the method {self.settings.method} has its own prompts: drop --template"
+            )
+        self._examples: list[Example] = []
         self._pool: ExamplePool | None = None
+        self._pools_by_question: dict[str, ExamplePool | None] = {}
         if self.settings.examples:
             self.use_examples(read_examples(self.settings.examples))
 
     def use_examples(self, examples: Iterable[Example]) -> Self:
-        """Draw in-context examples from these from now on."""
-        described = [Example(self._described(each.item), each.answer) for each in examples]
-        shots = DEFAULT_SHOTS if self.settings.shots is None else self.settings.shots
-        self._pool = ExamplePool(described, shots, self.settings, self.models)
+        """Learn from these from now on."""
+        self._examples, self._pools_by_question = list(examples), {}
+        self._pool = self._new_pool(self._examples)
         return self
 
     def describe(self, image: AnyImage) -> Result:
@@ -60,25 +70,69 @@ class Wordsight:
     def classify(
         self, image: AnyImage | None, labels: Sequence[str], question: str = "", **columns: Any
     ) -> Result:
+        """Examples with no question of their own are taken to answer this one."""
         self.check_labels(labels)
-        return self.ask(image, question, choices=labels, **columns)
+        pool = self._pool
+        if question and not all(each.item.question for each in self._examples):
+            if question not in self._pools_by_question:
+                examples = with_question(self._examples, question)
+                self._pools_by_question[question] = self._new_pool(examples)
+            pool = self._pools_by_question[question]
+        row = {"image": image, "question": question, "choices": labels, **columns}
+        return self._answer([*self._items([row])], pool)[0]
 
     def check_labels(self, labels: Sequence[str]) -> None:
         """Refuse, before any row is read, labels that the LLM cannot tell apart."""
         if not labels:
             raise UsageError("give at least two labels")
-        uses_llm = self.settings.parts.llm_answers
-        if uses_llm and (problem := unreadable_choices(labels, self.models.llm)):
-            raise UsageError(problem)
+        self.models.embeds |= len(labels) > self.settings.shortlist
+        if self.settings.parts.llm_answers:
+            try:
+                check_choices(labels, self.models.llm, self._template)
+            except RowError as error:
+                raise UsageError(str(error)) from error
 
     def run(self, rows: Iterable[Row]) -> Iterator[Result]:
         """Answer rows in batches, as they come, and yield the results in the same order."""
-        for window in windows(self._items(rows)):
-            yield from pipeline.answer(window, self.settings, self.models, self._pool)
+        for window in windows(self._items(rows), self.settings.device):
+            yield from self._answer(window, self._pool)
+
+    def code(
+        self, rows: Iterable[Row], variables: Sequence[Variable], coded: Coded | None = None
+    ) -> Iterator[Result]:
+        """One result a row, which has each variable's own in `trace.variables`."""
+        # Variables with no examples go in one batch, where they share the reading of an image.
+        groups: dict[ExamplePool | None, list[Variable]] = {}
+        for each in variables:
+            known = (coded or {}).get(each.name, ())
+            pool = self._new_pool([Example(asking(each, e.item), e.answer) for e in known])
+            groups.setdefault(pool, []).append(each)
+        for window in windows(self._items(rows), self.settings.device):
+            answers: dict[str, list[Result]] = {}
+            for pool, group in groups.items():
+                done = self._answer([asking(each, item) for item in window for each in group], pool)
+                answers |= {each.name: done[n :: len(group)] for n, each in enumerate(group)}
+            for n in range(len(window)):
+                yield gathered({each.name: answers[each.name][n] for each in variables})
+
+    def tag(
+        self, rows: Iterable[Row], labels: Sequence[str], question: str = ""
+    ) -> Iterator[Result]:
+        """Any number of labels a row. An example's answer lists those that apply, as a|b."""
+        coded = tagged_rows(labels, self._examples)
+        results = self.code(rows, label_variables(labels, question), coded)
+        return (as_tags(result, question) for result in results)
 
     def describe_all(self, rows: Iterable[Row]) -> Iterator[Result]:
-        for window in windows(self._items(rows)):
+        for window in windows(self._items(rows), self.settings.device):
             yield from pipeline.describe(window, self.settings, self.models)
+
+    def _answer(self, items: Sequence[Item], pool: ExamplePool | None) -> list[Result]:
+        return pipeline.answer(items, self.settings, self.models, pool)
+
+    def _new_pool(self, examples: Sequence[Example]) -> ExamplePool | None:
+        described = [Example(self._described(each.item), each.answer) for each in examples]
+        return ExamplePool(described, self.settings, self.models) if described else None
 
     def _items(self, rows: Iterable[Row]) -> Iterator[Item]:
         for number, row in enumerate(rows, 1):
@@ -86,3 +140,11 @@ class Wordsight:
 
     def _described(self, item: Item) -> Item:
         return self.descriptions.apply(item) if self.descriptions else item
+
+
+def with_question(examples: Iterable[Example], question: str) -> list[Example]:
+    """Those with no question of their own get this one."""
+    return [
+        Example(replace(each.item, question=each.item.question or question), each.answer)
+        for each in examples
+    ]

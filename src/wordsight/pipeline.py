@@ -14,7 +14,7 @@ from wordsight.reason.choice import choose
 from wordsight.reason.consensus import agree
 from wordsight.reason.demonstrations import demonstrate
 from wordsight.reason.examples import ExamplePool
-from wordsight.reason.labels import label
+from wordsight.reason.labels import label, use_template
 from wordsight.reason.rewriting import rewrite
 from wordsight.reason.voting import vote
 from wordsight.records import Item, Result, SeenImage, Trace
@@ -28,12 +28,13 @@ def answer(
     cases = open_cases(items, look=parts.words or parts.vision_answers)
     for case in live(cases):
         case.error = _missing_input(case, settings)
+    use_template(cases, settings)
     if parts.words:
         observe(live(cases), settings, models)
         guide(live(cases), settings, models)
     if pool and parts.llm_answers:
         pool.pick([case for case in live(cases) if case.item.choices or not parts.wording])
-    label([case for case in live(cases) if case.item.choices], settings, models)
+    label([case for case in live(cases) if case.item.choices], settings, models, pool)
     open_questions = [case for case in cases if not case.item.choices]
     rewrite(live(open_questions), settings, models)
     if parts.wording:  # a published method, with its own prompts

@@ -53,6 +53,7 @@ class Benchmark:
     default_split: ClassVar[str]
     item_score: ClassVar[str] = "accuracy"  # the one of `item_scores` behind the headline
     submission_suffix: ClassVar[str] = ".csv"
+    learns: ClassVar[bool] = False  # whether its protocol uses the training part unasked
     items_per_question: ClassVar[int] = 1
 
     def read(self, download: Download, split: str) -> Split:

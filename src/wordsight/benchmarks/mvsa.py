@@ -20,6 +20,7 @@ class Mvsa(LabelledBenchmark):
     protocol = "mean accuracy over ten folds"
     default_split = "test"
     wording = wording.MVSA
+    learns = True
 
     def read(self, download: Download, split: str) -> Split:
         check_split(split, ["val", "test"])

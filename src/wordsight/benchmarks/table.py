@@ -17,6 +17,7 @@ OPEN = "open"
 class Table(Benchmark):
     name = "table"
     protocol = "accuracy against the table's labels"
+    learns = True
 
     def shape(self, answer: str) -> str:
         return with_digits(answer)

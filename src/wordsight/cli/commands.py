@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +10,7 @@ import typer
 
 from wordsight.cli.options import (
     Delivery,
+    Form,
     comma_list,
     with_delivery,
     with_settings,
@@ -32,7 +34,7 @@ Input = Annotated[
 @with_delivery
 def describe(path: Input, delivery: Delivery, table: TableOptions, options: dict[str, Any]) -> None:
     """Put what is in each image into words."""
-    _run("describe", Source(path, table), delivery, options)
+    _run(Form("describe"), Source(path, table), delivery, options)
 
 
 @with_settings
@@ -62,7 +64,7 @@ def ask(
         columns = ", ".join(source.table.columns) if source.table else ""
         where = f", or name its column with --column question=NAME; {path} has {columns}"
         raise UsageError(f"give a question{where if columns else ' in quotes after the input'}")
-    _run("answer", source, delivery, options)
+    _run(Form(), source, delivery, options)
 
 
 @with_settings
@@ -70,9 +72,18 @@ def ask(
 @with_delivery
 def classify(
     path: Input,
-    labels: Annotated[str, typer.Option(metavar="A,B,C", help="The labels to choose from.")],
+    labels: Annotated[
+        str | None, typer.Option(metavar="A,B,C", help="The labels to choose from.")
+    ] = None,
     question: Annotated[
         str | None, typer.Option(metavar="TEXT", help="The question that the labels answer.")
+    ] = None,
+    multi: Annotated[
+        bool, typer.Option("--multi", help="Judge each label on its own, so that any may apply.")
+    ] = False,
+    codebook: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.toml", help="Several variables, in place of --labels."),
     ] = None,
     *,
     delivery: Delivery,
@@ -80,19 +91,31 @@ def classify(
     options: dict[str, Any],
 ) -> None:
     """Give each image or post one of your labels."""
-    allowed = _allowed_answers("--labels", labels)
+    if codebook:
+        if labels is not None or question is not None or multi:
+            raise UsageError("a codebook has its own questions: drop --labels, --question, --multi")
+        source = Source(
+            path, replace(table, columns={**table.columns, "question": "", "choices": ""})
+        )
+        return _run(Form(codebook=codebook), source, delivery, options)
+    if labels is None:
+        raise UsageError("give --labels a,b,c or --codebook FILE.toml")
+    allowed = _allowed_answers("--labels", labels, fewest=1 if multi else 2)
     label, count = Counter(map(str.casefold, allowed)).most_common(1)[0]
     if count > 1:
         raise UsageError(f"--labels has {label!r} twice")
     questions = [] if question is None else [_question(question)]
-    _run("answer", Source(path, table, questions, allowed), delivery, options)
+    if multi and any("|" in label for label in allowed):
+        raise UsageError("with --multi a label cannot hold |, which separates the answers")
+    form = Form(tags=allowed) if multi else Form(only_labels=True)
+    return _run(form, Source(path, table, questions, allowed), delivery, options)
 
 
-def _allowed_answers(option: str, text: str) -> tuple[str, ...]:
+def _allowed_answers(option: str, text: str, fewest: int = 2) -> tuple[str, ...]:
     answers = comma_list(text)
     if len(answers) == 1:
         answers = tuple(filter(None, map(str.strip, answers[0].split("|"))))  # as in a table
-    if len(answers) < 2:
+    if len(answers) < fewest:
         raise UsageError(f"{option} needs at least two, with commas between them: a,b,c")
     if len(answers) > MAX_CHOICES:
         raise UsageError(f"{option} has {len(answers):,} entries; the limit is {MAX_CHOICES:,}")
@@ -110,7 +133,7 @@ def _question(text: str) -> str:
     return text.strip()
 
 
-def _run(task: str, source: Source, delivery: Delivery, options: dict[str, Any]) -> None:
+def _run(form: Form, source: Source, delivery: Delivery, options: dict[str, Any]) -> None:
     from wordsight.cli.running import Job
 
-    raise typer.Exit(Job(task, source, delivery, options).run())
+    raise typer.Exit(Job(form, source, delivery, options).run())

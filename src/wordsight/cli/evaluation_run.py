@@ -9,13 +9,12 @@ from typing import Any
 
 import typer
 
-from wordsight.api import DEFAULT_SHOTS
 from wordsight.benchmarks.catalogue import Selection, load, select
 from wordsight.benchmarks.evaluation import Evaluation
 from wordsight.benchmarks.table import Table, table_split
 from wordsight.cli.evaluation import DEFAULT_FOLDS
 from wordsight.cli.options import Delivery
-from wordsight.cli.running import make_sight
+from wordsight.cli.planning import asked_of_rows, make_sight, model_identities
 from wordsight.errors import UsageError
 from wordsight.files.atomic import replacing
 from wordsight.files.inputs import Source, TableOptions, read_examples
@@ -26,7 +25,7 @@ from wordsight.runs.outputs import check_names
 from wordsight.runs.progress import progress
 from wordsight.runs.resume import ResumableRun
 from wordsight.runs.tally import counted
-from wordsight.settings import make_settings
+from wordsight.settings import Settings, make_settings
 
 logger = logging.getLogger(__name__)
 
@@ -84,7 +83,7 @@ def run_task(
     evaluation, setup = prepare(task, options)
     submission = _submission_path(evaluation.selection, submission, delivery)
     results = []
-    for result in _results(evaluation, setup(), delivery, inputs):
+    for result in _results(evaluation, setup(), delivery, inputs, bool(task.table.limit)):
         if delivery.explain:
             typer.echo(render_result(result, True, False), err=delivery.json)
         results.append(replace(result, trace=Trace()))  # traces would fill the memory
@@ -102,35 +101,48 @@ def run_task(
 def prepare(task: Task, options: dict[str, Any]) -> tuple[Evaluation, Callable[[], dict[str, Any]]]:
     """Check the data without a model. Also returns what gives the run's setup, which finds them."""
     if task.benchmark == Table.name:
-        options = {"shots": DEFAULT_SHOTS} | options
         given = options.get("examples")
         if given and given.resolve() == task.data.resolve():
-            options["examples"] = None  # its own rows are examples only across folds
+            options = options | {"examples": None}  # its rows are examples only across folds
     selection = task.select(make_settings(**options).seed)
     first = selection.cases[0].item
     is_uniform = all(case.item.question == first.question for case in selection.cases)
     sight, own_examples = make_sight(options, task.table, first.question if is_uniform else "")
     settings = sight.settings
-    train = bool(settings.shots) and settings.parts.llm_answers and not own_examples
+    train = not own_examples and _wants_training(settings, selection.benchmark.learns)
     evaluation = Evaluation(selection, sight, train)
 
     def setup() -> dict[str, Any]:
         if task.labels:
             sight.check_labels(task.labels)
         looks = any(item.image and item.description is None for item in evaluation.items)
-        roles = sight.models.names().keys() & ({"llm", "vision"} if looks else {"llm"})
-        identities = {role: getattr(sight.models, role).identity for role in sorted(roles)}
-        if looks and settings.parts.words:
-            identities |= sight.models.observer_identities()
+        identities = model_identities(sight, looks)
         examples = itertools.chain(own_examples, *evaluation.examples.values())
-        part = {"benchmark": task.benchmark, "split": selection.split_name, "half": task.half}
+        part: dict[str, Any] = {
+            "benchmark": task.benchmark,
+            "split": selection.split_name,
+            "half": task.half,
+        }
+        part |= asked_of_rows([task.question] if task.question else (), task.labels or ())
         return part | run_setup(settings, identities, examples)
 
     return evaluation, setup
 
 
+def _wants_training(settings: Settings, by_default: bool) -> bool:
+    """`--shots 0` is a run with no examples at all, unless `--calibrate` asks for them."""
+    by_default &= settings.shots is None
+    shows = settings.parts.llm_answers and bool(settings.shots or by_default)
+    calibrates = by_default if settings.calibrate is None else bool(settings.calibrate)
+    return shows or (calibrates and settings.decode == "score")
+
+
 def _results(
-    evaluation: Evaluation, setup: dict[str, Any], delivery: Delivery, inputs: Sequence[Path]
+    evaluation: Evaluation,
+    setup: dict[str, Any],
+    delivery: Delivery,
+    inputs: Sequence[Path],
+    limited: bool,
 ) -> Iterator[Result]:
     items = evaluation.items
     if not delivery.outputs:
@@ -140,6 +152,7 @@ def _results(
                 yield evaluation.grade(result)
         return
     with ResumableRun(delivery.outputs, setup, inputs, delivery.overwrite, by_id=True) as run:
+        run.check_rows(items, len(items), limited)
         with progress(len(items)) as advance:
             run.complete(items, evaluation.answer, advance, finish=evaluation.grade)
         yield from run.results()

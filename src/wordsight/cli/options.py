@@ -52,6 +52,16 @@ class Delivery:
     dry_run: bool
 
 
+@dataclass(frozen=True)
+class Form:
+    """What a row gets: a description, an answer, a codebook's answers, or any number of labels."""
+
+    task: str = "answer"
+    only_labels: bool = False  # examples with any other answer are left out
+    codebook: Path | None = None
+    tags: tuple[str, ...] = ()
+
+
 def with_delivery(command: Command) -> Command:
     def flag(name: str, text: str) -> Any:
         return Annotated[bool, typer.Option(name, help=text)]

@@ -8,13 +8,13 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from wordsight import api
-from wordsight.cli.options import Delivery
+from wordsight.cli.options import Delivery, Form
+from wordsight.cli.planning import make_plan, model_identities
 from wordsight.errors import UsageError
-from wordsight.files.inputs import Source, TableOptions, read_examples
-from wordsight.files.results import to_row
+from wordsight.files.inputs import Source
+from wordsight.files.results import one_per_question, to_row
 from wordsight.files.writers import check_room, json_line
-from wordsight.records import Example, Item, Result
+from wordsight.records import Item, Result
 from wordsight.render.plain import file_size
 from wordsight.render.terminal import render_result
 from wordsight.runs import estimate
@@ -28,38 +28,24 @@ from wordsight.runs.tally import Tally, counted
 log = logging.getLogger(__name__)
 
 
-def make_sight(
-    options: dict[str, Any], table: TableOptions, question: str = ""
-) -> tuple[api.Wordsight, list[Example]]:
-    """The examples are read as the input is. Those with no question of their own get `question`."""
-    sight = api.Wordsight(**options | {"examples": None})
-    if not options.get("examples"):
-        return sight, []
-    examples = [
-        Example(
-            dataclasses.replace(each.item, question=each.item.question or question), each.answer
-        )
-        for each in read_examples(options["examples"], table)
-    ]
-    return sight.use_examples(examples), examples
-
-
 class Job:
-    def __init__(self, task: str, source: Source, delivery: Delivery, options: dict[str, Any]):
-        self.task, self.source, self.delivery = task, source, delivery
-        self.inputs = [source.path, *filter(None, map(options.get, ("examples", "descriptions")))]
+    def __init__(
+        self, form: Form, source: Source, delivery: Delivery, options: dict[str, Any]
+    ) -> None:
+        self.task, self.source, self.delivery = form.task, source, delivery
+        files = [form.codebook, *map(options.get, ("examples", "descriptions"))]
+        self.inputs = [source.path, *filter(None, files)]
         check_names(delivery.outputs, self.inputs, delivery.overwrite)
-        question = source.questions[0] if len(source.questions) == 1 else ""
-        self.sight, self.examples = make_sight(options, source.options, question)
-        self.answer = self.sight.describe_all if task == "describe" else self.sight.run
+        self.plan = make_plan(form, source, options)
+        self.sight, self.answer = self.plan.sight, self.plan.answer
         self.rows = self.undescribed = 0
 
     def run(self) -> int:
         """Returns the exit status."""
         self._survey()
-        if self.source.choices:
-            self.sight.check_labels(self.source.choices)
-        identities = self._identities()
+        for labels in self.plan.label_sets:
+            self.sight.check_labels(labels)
+        identities = model_identities(self.sight, bool(self.undescribed), self.task)
         if self.delivery.dry_run:
             self._estimate(identities)
             return 0
@@ -94,21 +80,14 @@ class Job:
             lacking = counted(self.undescribed, "row")
             log.warning("%s: no entry fits %s.", self.sight.descriptions.path, lacking)
 
-    def _identities(self) -> dict[str, str]:
-        """Finding a model may download it, so only those that some row needs are found."""
-        models, describes = self.sight.models, self.task == "describe"
-        used = [] if describes else models.names()
-        needed = {"vision": self.undescribed, "llm": True}
-        found = {role: getattr(models, role).identity for role in used if needed.get(role)}
-        observes = self.undescribed and (describes or self.sight.settings.parts.words)
-        return found | (models.observer_identities() if observes else {})
-
     def _resumable(self, identities: dict[str, str]) -> ResumableRun:
-        setup = run_setup(self.sight.settings, identities, self.examples, self.task)
+        setup = run_setup(self.sight.settings, identities, self.plan.examples, self.task)
+        setup |= self.plan.asked
         return ResumableRun(self.delivery.outputs, setup, self.inputs, self.delivery.overwrite)
 
     def _save(self, identities: dict[str, str]) -> Tally:
         with self._resumable(identities) as run:
+            run.check_rows(self._items(), self.rows, bool(self.source.options.limit))
             with progress(self.rows) as advance:
                 tally = run.complete(self._items(), self.answer, advance)
             if self.delivery.json or self.delivery.explain:
@@ -144,7 +123,9 @@ class Job:
                 return budget.requests, budget.tokens
             if not llm:
                 return 0, 0
-            calls = [c for result in results for c in result.trace.calls if c.model == llm.name]
+            calls = [
+                c for r in one_per_question(results) for c in r.trace.calls if c.model == llm.name
+            ]
             texts = [text for c in calls for text in (c.prompt, *(r.text for r in c.replies))]
             return len(calls), sum(map(llm.count_tokens, texts))
 

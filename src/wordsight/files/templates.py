@@ -105,7 +105,9 @@ def load_template(given: str) -> Template:
 
 def _read(name: str) -> str:
     if not os.path.isfile(name):  # noqa: PTH113 (Path raises on a long name)
-        raise UsageError(f"the template {name} is no file, and none of {', '.join(PAPER_TEMPLATES)}")
+        raise UsageError(
+            f"the template {name} is no file, and none of {', '.join(PAPER_TEMPLATES)}"
+        )
     path = Path(name)
     if path.stat().st_size > MAX_TEMPLATE_BYTES:
         raise UsageError(f"{path} is past the limit of {MAX_TEMPLATE_BYTES:,} bytes for a template")

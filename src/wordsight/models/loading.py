@@ -18,6 +18,7 @@ class Models:
         self._settings = settings
         self.finders = Finders(settings)
         self.aids = Aids(settings)
+        self.embeds = False  # set by whatever will use the embedder: examples, or a shortlist
         vars(self).update(own)  # a caller's own model stands in for the property of that name
 
     def names(self) -> dict[str, str]:
@@ -28,8 +29,7 @@ class Models:
             "vision": parts.vision_answers or (parts.words and self._observes_with_vision),
             "llm": parts.llm_answers,
             "second_llm": self._settings.effort == "high" and parts.llm_answers and not hosted,
-            "embedder": parts.llm_answers
-            and bool(self._settings.examples or self._settings.rewrites),
+            "embedder": self.embeds or (parts.llm_answers and bool(self._settings.rewrites)),
         }
         return {role: getattr(self._settings, role) for role, is_used in used.items() if is_used}
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from wordsight.errors import RowError, RunStoppedError
-from wordsight.files.images import PREPROCESSING_VERSION
+from wordsight.files.images import PREPROCESSING_VERSION, Picture
 from wordsight.models.batching import batches, share_prefixes
 from wordsight.models.converted import CONVERSION_VERSION, converted
-from wordsight.models.decoding import Network, Prefix, Prompt
+from wordsight.models.decoding import Floats, Network, Prefix, Prompt
 from wordsight.models.features import Features
 from wordsight.models.hub import Checkpoint
 from wordsight.models.protocols import Completion, Request
@@ -67,6 +67,11 @@ class LocalModel:
                 for n in batch:
                     done[todo[n][0]] = completion_of(searches[n], self._vocabulary, self.name)
         return [done[i] for i in range(len(requests))]
+
+    def embed_pictures(self, pictures: Sequence[Picture]) -> dict[Picture, Floats]:
+        """The mean of each readable image's features: near for images that look alike."""
+        found = self._features.of(pictures).items()
+        return {p: rows.mean(axis=0) for p, rows in found if not isinstance(rows, RowError)}
 
     def _run(self, prompts: list[Prompt], searches: list[Search]) -> bool:
         """False if the batch did not fit in memory; later ones are then half the size."""

@@ -1,122 +1,140 @@
 """Pick solved examples to show the LLM (Hakimov and Schlangen, 2023, section 3.3)."""
 
-import logging
 import random
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wordsight.cases import Case, Solved, live, open_cases
-from wordsight.errors import UsageError
+from wordsight.cases import Case, Solved
 from wordsight.models.cached import embed_cached
 from wordsight.models.loading import Models
-from wordsight.observe.words import observe
+from wordsight.reason.calibration import Calibrator
+from wordsight.reason.lessons import FEWEST_EXAMPLES, Lesson, Lessons
+from wordsight.reason.solved import SolvedItems, embed, texts_of
+from wordsight.reason.wording import plain_label
 from wordsight.records import Example, UsedExample
 from wordsight.settings import Settings
+from wordsight.settings.labelling import DEFAULT_SHOTS
 
-log = logging.getLogger(__name__)
-
-_DESCRIBED_AT_ONCE = 32
+# With more images than this to describe, the text picks finalists, and only those are described.
+MOST_DESCRIBED = 1000
+FINALISTS_PER_SHOT = 4
+_FEWEST_TEXTS = 100  # the text can pick only where it varies
 
 
 class ExamplePool:
-    def __init__(
-        self, examples: Sequence[Example], shots: int, settings: Settings, models: Models
-    ) -> None:
+    def __init__(self, examples: Sequence[Example], settings: Settings, models: Models) -> None:
         self._examples = examples
-        self._shots = shots
         self._settings = settings
         self._models = models
+        self.solved = SolvedItems(examples, settings, models)
+        self.lessons = Lessons(examples, settings, models)
+        self.calibrators: dict[Lesson, Calibrator] = {}
+        may_vote = settings.calibrate != 0 and len(examples) >= FEWEST_EXAMPLES
+        if settings.parts.llm_answers and (settings.select == "similar" or may_vote):
+            models.embeds = True
 
     def pick(self, cases: Sequence[Case]) -> None:
-        if not (cases and self._shots and self._examples):
-            return
-        similar = self._settings.select == "similar"
-        rows = self._embed(cases) @ self._vectors.T if similar else map(self._shuffled, cases)
-        for case, scores in zip(cases, rows, strict=True):
-            scores[self._twins(case)] = -np.inf
-            for n in self._best(scores, case.item.choices):
-                example, answer = self._solved[n]
-                similarity = float(scores[n]) if similar else None
-                record = UsedExample(example.item.id, example.item.question, answer, similarity)
-                case.examples.append(Solved(example, record))
+        """Give each case its examples. By default, one that is calibrated is shown none."""
+        shots = self._settings.shots
+        if shots is None:
+            cases = [case for case in cases if not self.lessons.for_item(case.item)]
+        self.show(cases, DEFAULT_SHOTS if shots is None else shots)
 
-    def _best(self, scores: NDArray[np.float32], choices: tuple[str, ...]) -> list[int]:
-        """Best first. Labels take turns, so that none is favoured by how often it is shown."""
-        labels = {choice.casefold() for choice in choices}
-        if len(labels & self._by_answer.keys()) > 1 and labels >= self._by_answer.keys():
-            groups = list(self._by_answer.values())
-        else:
-            groups = [np.arange(len(scores))]
+    def show(self, cases: Sequence[Case], count: int) -> None:
+        for case, found in zip(cases, self.nearest(cases, count), strict=True):
+            case.examples += found
+
+    def nearest(self, cases: Sequence[Case], count: int) -> list[list[Solved]]:
+        """Each case's best examples, best first; never the case itself."""
+        if not (cases and count and self._examples):
+            return [[] for _ in cases]
+        if self._settings.select == "random":
+            return [self._take(case, self._shuffled(case), count, False) for case in cases]
+        queries = embed(cases, self._models)
+        if not self._is_costly:
+            rows = zip(cases, queries @ self._vectors.T, strict=True)
+            return [self._take(case, scores, count) for case, scores in rows]
+        by_text = queries[:, : queries.shape[1] // 2] @ self._text_vectors.T
+        return [
+            self._take(case, self._finalists(case, query, scores, count), count)
+            for case, query, scores in zip(cases, queries, by_text, strict=True)
+        ]
+
+    def _take(
+        self, case: Case, scores: NDArray[np.float32], count: int, similar: bool = True
+    ) -> list[Solved]:
+        taken = []
+        for n in self._usable_best(case, scores, count):
+            example, similarity = self._examples[n], float(scores[n]) if similar else None
+            record = UsedExample(example.item.id, example.item.question, example.answer, similarity)
+            taken.append(Solved(self.solved.cases[n], record))
+        return taken
+
+    def _usable_best(self, case: Case, scores: NDArray[np.float32], count: int) -> list[int]:
+        """An example is opened only once it is picked, and may then have to make way."""
+        while True:
+            scores[self.solved.unusable_for(case.item)] = -np.inf
+            best = self._best(scores, case.item.choices, count)
+            if not self.solved.open(best):
+                return best
+
+    def _finalists(
+        self, case: Case, query: NDArray[np.float32], by_text: NDArray[np.float32], count: int
+    ) -> NDArray[np.float32]:
+        scores = np.full_like(by_text, -np.inf)
+        if best := self._usable_best(case, by_text, count * FINALISTS_PER_SHOT):
+            scores[best] = embed([self.solved.cases[n] for n in best], self._models) @ query
+        return scores
+
+    def _best(self, scores: NDArray[np.float32], choices: tuple[str, ...], count: int) -> list[int]:
+        """Labels take turns, so that none is favoured by how often it is shown."""
+        labels = set(map(plain_label, choices))
+        groups: Iterable[NDArray[np.int64]] = [np.arange(len(scores))]
+        if len(self._by_answer) > 1 and labels >= self._by_answer.keys():
+            groups = self._by_answer.values()
         ranked = []
         for members in groups:
-            count = min(self._shots, len(members))
-            top = members[np.argpartition(-scores[members], count - 1)[:count]]
+            most = min(count, len(members))
+            top = members[np.argpartition(-scores[members], most - 1)[:most]]
             best = sorted(top[scores[top] > -np.inf].tolist(), key=lambda n: (-scores[n], n))
             ranked += [(turn, -scores[n], n) for turn, n in enumerate(best)]
-        return [n for *_, n in sorted(ranked)[: self._shots]]
-
-    def _twins(self, case: Case) -> list[int]:
-        """The examples that are the queried item itself, by id or by content."""
-        return [n for mark in _marks(case) for n in self._by_mark.get(mark, ())]
+        return [n for *_, n in sorted(ranked)[:count]]
 
     def _shuffled(self, case: Case) -> NDArray[np.float32]:
         # Seeded by content, so that an item's examples do not depend on its place in the run.
-        seed = random.Random(repr((self._settings.seed, _texts(case)))).getrandbits(64)
-        return np.random.default_rng(seed).random(len(self._solved), np.float32)
-
-    def _embed(self, cases: Sequence[Case]) -> NDArray[np.float32]:
-        """Vectors whose product is the mean of the texts' and the descriptions' cosines."""
-        texts = [text for case in cases for text in _texts(case)]
-        vectors = embed_cached(self._models.embedder, texts).reshape(len(cases), -1)
-        return vectors * np.float32(0.5**0.5)
+        seed = random.Random(repr((self._settings.seed, texts_of(case)))).getrandbits(64)
+        return np.random.default_rng(seed).random(len(self._examples), np.float32)
 
     @cached_property
-    def _solved(self) -> list[tuple[Case, str]]:
-        words = self._settings.parts.words
-        cases = open_cases([example.item for example in self._examples], look=words)
-        for start in range(0, len(cases) if words else 0, _DESCRIBED_AT_ONCE):
-            if start % (10 * _DESCRIBED_AT_ONCE) == 0 and cases[start].pictures:
-                log.info("Describing examples: %d of %d", start, len(cases))
-            observe(live(cases[start : start + _DESCRIBED_AT_ONCE]), self._settings, self._models)
-        if failed := [case for case in cases if case.error]:
-            first = f"example {failed[0].item.id}: {failed[0].error}"
-            if len(failed) == len(cases):
-                raise UsageError(f"none of the examples is usable; {first}")
-            log.warning("Left out %d unusable examples, such as %s", len(failed), first)
-        pairs = zip(cases, self._examples, strict=True)
-        return [(case, example.answer) for case, example in pairs if not case.error]
+    def _is_costly(self) -> bool:
+        items = [example.item for example in self._examples]
+        images = {
+            item.image if isinstance(item.image, Path) else id(item.image)
+            for item in items
+            if item.description is None and self._settings.parts.words
+        }
+        texts = {item.text or item.question for item in items}
+        return len(images) > MOST_DESCRIBED and len(texts) >= _FEWEST_TEXTS
 
     @cached_property
     def _vectors(self) -> NDArray[np.float32]:
-        return self._embed([case for case, _ in self._solved])
+        everything = range(len(self._examples))
+        self.solved.open(everything)
+        return embed([self.solved.cases[n] for n in everything], self._models)
+
+    @cached_property
+    def _text_vectors(self) -> NDArray[np.float32]:
+        texts = [example.item.text or example.item.question for example in self._examples]
+        return embed_cached(self._models.embedder, texts)
 
     @cached_property
     def _by_answer(self) -> dict[str, NDArray[np.int64]]:
         members = defaultdict(list)
-        for n, (_, answer) in enumerate(self._solved):
-            members[answer.casefold()].append(n)
+        for n, example in enumerate(self._examples):
+            members[plain_label(example.answer)].append(n)
         return {answer: np.array(rows) for answer, rows in members.items()}
-
-    @cached_property
-    def _by_mark(self) -> dict[object, list[int]]:
-        members = defaultdict(list)
-        for n, (case, _) in enumerate(self._solved):
-            for mark in _marks(case):
-                members[mark].append(n)
-        return members
-
-
-def _texts(case: Case) -> tuple[str, str]:
-    return case.item.text or case.item.question, " ".join(case.words())
-
-
-def _marks(case: Case) -> list[object]:
-    """Two cases with a mark in common are the same item: by id, image or, without one, words."""
-    item = case.item
-    if case.pictures:
-        return [item.id, tuple(case.pictures.values())]
-    return [item.id, (item.text, item.question, *case.words())]

@@ -1,15 +1,18 @@
 """What the models are asked."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from string import ascii_uppercase
 
 from wordsight.cases import Case, Solved
+from wordsight.errors import RowError
+from wordsight.files.templates import Template
 from wordsight.models.protocols import LanguageModel
 from wordsight.reason.fitting import fitted
+from wordsight.reason.wording import plain_label, spoken
 from wordsight.records import Candidate, Item
 
 ANSWER_TOKENS = 10
-DEFAULT_QUESTION = "Which label fits best?"
 READER_INSTRUCTION = (
     "Answer the question about an image in one to three words. The context describes the image. "
     "The candidates come from a small vision model that saw it, each with its confidence. "
@@ -18,7 +21,9 @@ READER_INSTRUCTION = (
 # The vision model is there for the picture; a long text is the LLM's to read.
 VISION_TEXT_CHARACTERS = 1000
 
-_FIELD_NAME = re.compile(r"\b(answer|candidates|context|options|question|text)\s*:", re.IGNORECASE)
+_FIELD_NAME = re.compile(
+    r"\b(answer|candidates|context|hypothesis|options|premise|question|text)\s*:", re.IGNORECASE
+)
 
 
 def flatten(text: str) -> str:
@@ -26,44 +31,125 @@ def flatten(text: str) -> str:
     return _FIELD_NAME.sub(r"\1 -", " ".join(text.split()))
 
 
-def vision_prompt(case: Case) -> str:
+def offered(case: Case, template: Template | None = None) -> dict[str, str]:
+    """The choices that are still in the running, each with the word that the models get for it."""
+    words = spoken(case.item.choices, template)
+    return {p.text: words[p.text] for p in case.proposals if p.text in words} or words
+
+
+def vision_prompt(case: Case, listed: bool = True) -> str:
     item = case.item
     text = flatten(item.text)
     if len(text) > VISION_TEXT_CHARACTERS:
         case.cuts.append(f"the vision model read {VISION_TEXT_CHARACTERS} characters of the text")
     lead = f"Text: {text[:VISION_TEXT_CHARACTERS]}\n" if text else ""
-    if item.choices and len(options := _options(item)) <= VISION_TEXT_CHARACTERS:
-        return f"{lead}{_question(item)}\nOptions: {options}."
-    return f"{lead}{_question(item)} Give a very brief answer."
+    words = offered(case) if listed else {}
+    if not words or len(options := _options(words)) > VISION_TEXT_CHARACTERS:
+        return f"{lead}{_question(item)} Give a very brief answer."
+    meanings = "".join(f"{line}\n" for line in _definitions(item, words))
+    if len(meanings) > VISION_TEXT_CHARACTERS:
+        case.cuts.append("the labels' definitions were too long for the vision model")
+        meanings = ""
+    if set(words.values()) == {"yes", "no"}:
+        return f"{lead}{meanings}{_question(item)} Answer yes or no."
+    return f"{lead}{meanings}{_question(item)}\nOptions: {options}."
+
+
+def lettered_prompt(case: Case) -> str | None:
+    """The question as in an exam, about the image alone. None where letters cannot serve."""
+    words, meanings = offered(case), dict(case.item.definitions)
+    if len(words) > len(ascii_uppercase) or any(
+        len(w) == 1 and w.isalpha() for w in words.values()
+    ):
+        return None
+    lines = [
+        f"{letter}. {flatten(word)}"
+        + (f" ({flatten(meanings[label])})" if label in meanings else "")
+        for letter, (label, word) in zip(ascii_uppercase, words.items(), strict=False)
+    ]
+    if len(choices := "\n".join(lines)) > 2 * VISION_TEXT_CHARACTERS:
+        return None
+    return f"Question: {_question(case.item)}\nChoices:\n{choices}\nAnswer with the letter."
 
 
 def llm_prompt(
     case: Case, llm: LanguageModel, question: str = "", candidates: Sequence[Candidate] = ()
 ) -> str:
     """`question` stands in for the item's own."""
-
-    def write(examples: Sequence[Solved], characters: int | None) -> str:
-        # The most similar example stands last, next to the question.
-        solved = [
-            f"{_block(example.case, '', None, listed)} {flatten(example.record.answer)}"
-            for example in reversed(examples)
-        ]
-        instruction = [READER_INSTRUCTION] if candidates and not case.item.choices else []
-        query = _block(case, question, characters, listed, candidates)
-        return "\n\n".join([*instruction, *solved, query])
-
+    if case.template:
+        return _templated(case, llm, case.template, question)
+    words = offered(case)
     # Options are scored one by one, so a list that would crowd out the evidence can be left out.
-    listed = llm.hosted or llm.count_tokens(_options(case.item)) < llm.prompt_limit * 3 // 4
+    listed = llm.hosted or llm.count_tokens(_options(words)) < llm.prompt_limit * 3 // 4
     if not listed:
         case.cuts.append("the options were scored without being listed in the prompt")
+
+    def solved(example: Solved) -> str:
+        own, answer = _solution(example, case)
+        block = _block(example.case, "", None, own, listed)
+        return f"{block} {answer}"
+
+    def write(examples: Sequence[Solved], characters: int | None) -> str:
+        instruction = [READER_INSTRUCTION] if candidates and not case.item.choices else []
+        if meanings := _definitions(case.item, words):
+            instruction.append("\n".join(meanings))
+        query = _block(case, question, characters, words, listed, candidates)
+        # The most similar example stands last, next to the question.
+        return "\n\n".join([*instruction, *map(solved, reversed(examples)), query])
+
     return fitted(case, llm, write)
+
+
+def _templated(case: Case, llm: LanguageModel, template: Template, question: str) -> str:
+    slots, words = template.slots, offered(case, template)
+    if not case.item.choices and (template.words or "labels" in slots):
+        raise RowError("the template needs labels, and the row has none")
+    evidence = {"text": case.item.text, "image": "".join(case.words())}
+    for slot in "text", "image":
+        if evidence[slot] and slots.isdisjoint({slot} if slot == "text" else {slot, "left"}):
+            case.cuts.append(f"the template has no place for the {slot}")
+
+    def filled(text: str, each: Case, own: Mapping[str, str], asked: str, most: int | None) -> str:
+        sides = [flatten(side)[:most] for side in each.words()]
+        left, right, *_ = [*sides, "", ""]
+        return text.format(
+            image=" ".join(sides),
+            left=left,
+            right=right,
+            text=flatten(each.item.text)[:most],
+            question=asked or _question(each.item),
+            labels=_options(own),
+        )
+
+    def write(examples: Sequence[Solved], characters: int | None) -> str:
+        parts = [filled(template.header, case, words, question, characters)]
+        for example in reversed(examples):
+            own, answer = _solution(example, case)
+            parts.append(f"{filled(template.query, example.case, own, '', None)} {answer}")
+        parts.append(filled(template.query, case, words, question, characters))
+        return "\n\n".join(filter(None, parts))
+
+    return fitted(case, llm, write)
+
+
+def _solution(example: Solved, case: Case) -> tuple[Mapping[str, str], str]:
+    """An example's options and answer. One with none of its own takes the case's, if they fit."""
+    answer, own = example.record.answer, example.case.item.choices
+    is_alike = not own or set(map(plain_label, own)) == set(map(plain_label, case.item.choices))
+    words = spoken(case.item.choices, case.template) if is_alike else spoken(own)
+    label = next((each for each in words if plain_label(each) == plain_label(answer)), None)
+    if label is None:
+        return words if own else {}, flatten(answer)
+    shown = offered(case, case.template) | {label: words[label]} if is_alike else words
+    return shown, flatten(words[label])
 
 
 def _block(
     case: Case,
     question: str,
     characters: int | None,
-    options: bool,
+    options: Mapping[str, str],
+    listed: bool,
     candidates: Sequence[Candidate] = (),
 ) -> str:
     item, words = case.item, case.words()
@@ -72,18 +158,27 @@ def _block(
     evidence = [*zip(names, words, strict=False), ("Text", item.text)]
     lines = [f"{name}: {flatten(text)[:characters]}" for name, text in evidence if text.strip()]
     if candidates:
-        listed = "; ".join(f"{flatten(c.text)}({c.confidence:.2f})" for c in candidates)
-        lines.append(f"Candidates: {listed}")
-    if not item.choices:
+        ranked = "; ".join(f"{flatten(c.text)}({c.confidence:.2f})" for c in candidates)
+        lines.append(f"Candidates: {ranked}")
+    if not options:
         return "\n".join([*lines, f"Question: {question} Short answer:"])
-    listing = [f"Options: {_options(item)}"] if options else []
+    listing = [f"Options: {_options(options)}"] if listed else []
     return "\n".join([*lines, f"Question: {question}", *listing, "Answer:"])
 
 
 def _question(item: Item) -> str:
-    return " ".join(item.question.split()) or DEFAULT_QUESTION
+    subject = "post" if item.text else "image"
+    return " ".join(item.question.split()) or f"Which label fits this {subject} best?"
 
 
-def _options(item: Item) -> str:
-    separator = "; " if any("," in choice for choice in item.choices) else ", "
-    return separator.join(map(flatten, item.choices))
+def _options(words: Mapping[str, str]) -> str:
+    separator = "; " if any("," in word for word in words.values()) else ", "
+    return separator.join(map(flatten, words.values()))
+
+
+def _definitions(item: Item, words: Mapping[str, str]) -> list[str]:
+    return [
+        f'"{flatten(words[label])}" means: {flatten(meaning)}'
+        for label, meaning in item.definitions
+        if label in words
+    ]

@@ -15,10 +15,10 @@ class LabellingSettings(BaseModel, defer_build=True):
     calibrate: int | None = Field(
         None,
         ge=0,
-        le=5000,
+        le=2000,
         description="Fit the labels' scores on at most this many examples. "
         f"By default {DEFAULT_CALIBRATION}, or with a server 0.",
     )
     shortlist: int = Field(
-        26, ge=2, description="Of more labels than this, score only this many: the nearest."
+        50, ge=2, description="Of more labels than this, score only this many: the nearest."
     )
