@@ -53,7 +53,7 @@ class Finders:
             return TextReader()
 
         release = _release("rapidocr", "rapidocr", extra="ocr")
-        return Finder("RapidOCR PP-OCRv6-small", release, load, side=3000)
+        return Finder("RapidOCR PP-OCRv6-small", f"{release} openvino", load, side=3000)
 
     def tagger(self, subject: str, sentences: Mapping[str, str]) -> Finder | None:
         """A classifier has labels of its own. CLIP gets `sentences`, one for each of ours."""

@@ -1,7 +1,9 @@
 """Lines of text, by RapidOCR with the models in its package, on OpenVINO."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -9,20 +11,19 @@ from PIL.Image import Image
 
 import wordsight.models.openvino.library  # noqa: F401 (before RapidOCR imports it with telemetry)
 from wordsight.errors import require
+from wordsight.models.decoding import Floats
 from wordsight.models.findings import Finding, share_inside
 
-# Memory grows with the area that is read at once, so a larger image is read in bands.
-_PIXELS_AT_ONCE = 2_500_000
-_MOST_PIXELS = 32_000_000
-_MOST_WIDTH = 8192
-# A line up to this high lies whole in some band. Higher ones are read from a reduced image.
-_SMALL_LINE = 96
+_TILE = 640
+_TILE_MARGIN = 64
+# Lines higher than this may be torn by the tiles, so they are read from a reduced image.
+_SMALL_LINE = 64
+_OVERVIEW_PIXELS = (_TILE + _TILE_MARGIN) ** 2
+_MOST_PIXELS = 24_000_000
+_SMALL_IMAGE_PIXELS = 1_000_000  # read at twice their size
 _SHORTEST_SIDE = 64
-_MODELS = {
-    "Det": "PP-OCRv6_det_small.onnx",
-    "Cls": "ch_ppocr_mobile_v2.0_cls_mobile.onnx",
-    "Rec": "PP-OCRv6_rec_small.onnx",
-}
+_LEAST_CONTRAST = 0.1  # of pixels from -1 to 1; in a blank tile the network imagines text
+_MODELS = {"Det": "PP-OCRv6_det_small.onnx", "Rec": "PP-OCRv6_rec_small.onnx"}
 
 
 class TextReader:
@@ -30,10 +31,12 @@ class TextReader:
         rapidocr = require("rapidocr", "ocr")
         options: dict[str, object] = {
             "Global.log_level": "error",
+            "Global.use_cls": False,  # images are upright already
             "Global.use_preprocess_img": False,
             "Global.use_vertical_padding": False,
             "Det.limit_type": "min",
             "Det.limit_side_len": _SHORTEST_SIDE,
+            "Det.max_candidates": 1_000_000,  # specks count too, and would crowd out real lines
             "EngineConfig.openvino.enable_cpu_pinning": False,
         }
         for step, file in _MODELS.items():
@@ -41,29 +44,19 @@ class TextReader:
             # Given a path, RapidOCR never looks for a download.
             options[f"{step}.model_path"] = str(Path(rapidocr.__path__[0], "models", file))
         self._engine = rapidocr.RapidOCR(params=options)
+        detector = self._engine._load_det_model()
+        detector.session = partial(_in_tiles, detector.session)
 
     def __call__(self, image: Image) -> list[Finding]:
-        whole = self._read(_within(image, _PIXELS_AT_ONCE))
-        if image.width * image.height <= _PIXELS_AT_ONCE:
-            return whole
-        image = _within(image, _MOST_PIXELS)
-        large = [f for f in whole if (f.box[3] - f.box[1]) * image.height > _SMALL_LINE]
+        overview = self._read(_scaled(image, _OVERVIEW_PIXELS, 1))
+        small = image.width * image.height < _SMALL_IMAGE_PIXELS
+        image = _scaled(image, _MOST_PIXELS, 2 if small else 1)
+        large = [f for f in overview if (f.box[3] - f.box[1]) * image.height > _SMALL_LINE]
         return large + [
             line
-            for line in self._read_in_bands(image)
+            for line in self._read(image)
             if all(share_inside(line.box, other.box) < 0.5 for other in large)
         ]
-
-    def _read_in_bands(self, image: Image) -> Iterator[Finding]:
-        step = _PIXELS_AT_ONCE // image.width
-        for start in range(0, image.height, step):
-            top = max(start - _SMALL_LINE // 2, 0)
-            bottom = min(start + step + _SMALL_LINE // 2, image.height)
-            for line in self._read(image.crop((0, top, image.width, bottom))):
-                high, low = (top + y * (bottom - top) for y in line.box[1::2])
-                if start <= (high + low) / 2 < start + step:
-                    box = (line.box[0], high / image.height, line.box[2], low / image.height)
-                    yield Finding(line.label, line.score, box)
 
     def _read(self, image: Image) -> list[Finding]:
         read = self._engine(image)
@@ -75,7 +68,23 @@ class TextReader:
         return [Finding(text.strip(), float(score), box) for text, score, box in lines]
 
 
-def _within(image: Image, pixels: int) -> Image:
-    scale = min(1, math.sqrt(pixels / (image.width * image.height)), _MOST_WIDTH / image.width)
+def _in_tiles(network: Callable[[Floats], Floats], pixels: Floats) -> Floats:
+    """Each pixel's chance of being text. Tiles bound the network's memory."""
+    height, width = pixels.shape[2:]
+    if height * width <= 1.2 * _OVERVIEW_PIXELS:  # RapidOCR rounds the sides up
+        return network(pixels)
+    chances = np.zeros((1, 1, height, width), np.float32)
+    for y, x in product(range(0, height, _TILE), range(0, width, _TILE)):
+        top, left = max(y - _TILE_MARGIN, 0), max(x - _TILE_MARGIN, 0)
+        tile = pixels[..., top : y + _TILE + _TILE_MARGIN, left : x + _TILE + _TILE_MARGIN]
+        if np.ptp(tile, axis=(2, 3)).max() < _LEAST_CONTRAST:
+            continue
+        seen = network(np.ascontiguousarray(tile))[..., y - top :, x - left :]
+        chances[..., y : y + _TILE, x : x + _TILE] = seen[..., :_TILE, :_TILE]
+    return chances
+
+
+def _scaled(image: Image, pixels: int, most_enlargement: float) -> Image:
+    scale = min(math.sqrt(pixels / (image.width * image.height)), most_enlargement)
     width, height = (max(round(side * scale), _SHORTEST_SIDE) for side in image.size)
     return image.resize((width, height))

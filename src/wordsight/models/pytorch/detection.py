@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 from PIL.Image import Image
-from transformers import AutoConfig, AutoModelForObjectDetection, ResNetConfig
+from transformers import AutoConfig, AutoModelForObjectDetection
 
 from wordsight.models.findings import Finding
 from wordsight.models.hub import Checkpoint
@@ -16,7 +16,9 @@ _RESNET_DEPTHS = {"resnet50": [3, 4, 6, 3], "resnet101": [3, 4, 23, 3]}
 
 class Detector:
     def __init__(self, checkpoint: Checkpoint, device: str, precision: str) -> None:
-        self._autocast = torch.autocast(device.partition(":")[0], torch.bfloat16, precision == "bf16")
+        self._autocast = torch.autocast(
+            device.partition(":")[0], torch.bfloat16, precision == "bf16"
+        )
         self._processor = image_processor(checkpoint)
         options = _without_timm(checkpoint)
         model = load_trained(AutoModelForObjectDetection, checkpoint, **options)
@@ -42,7 +44,7 @@ def _without_timm(checkpoint: Checkpoint) -> dict[str, Any]:
         return {}
     config = load(AutoConfig, checkpoint)
     stages = ["stage1", "stage2", "stage3", "stage4"]
-    config.backbone_config = ResNetConfig(depths=depths, out_features=stages)
+    config.backbone_config = AutoConfig.for_model("resnet", depths=depths, out_features=stages)
     return {"config": config, "key_mapping": _renamings()}
 
 
