@@ -77,3 +77,11 @@ def test_a_cross_validated_run_compares_with_a_plain_one(pets, cli):
     cli("classify pets.csv --labels cat,dog -o plain.jsonl")
     report = cli("compare plain.jsonl folds.jsonl --json").json
     assert [(run["n"], run["score"]) for run in report["runs"]] == [(8, 62.5)] * 2
+
+
+def test_each_fold_is_calibrated_on_the_others_unless_there_are_no_shots(cli, put, rows_of):
+    put("t.csv", "description,label\n" + "".join(f"x{n},{'ab'[n % 2]}\n" for n in range(24)))
+    for options, examples in ("", 12), ("--shots 0", None), ("--shots 0 --calibrate 10", 10):
+        cli(f"eval table --data t.csv --folds 2 {options} -o a.jsonl --overwrite")
+        fit = rows_of("a.jsonl")[0]["trace"]["calibration"]
+        assert (fit and fit["examples"]) == examples

@@ -72,8 +72,8 @@ class Electorate:
     def _placed(self, cases: Sequence[View]) -> Matrix:
         blocks = [np.zeros((len(cases[0]), 0))]
         for n, centre in self._centres.items():
-            block = np.array([centre if each is None else each for each in cases[n]]) - centre
-            blocks.append(_unit_rows(block))
+            block = np.array([centre if each is None else each for each in cases[n]], np.float64)
+            blocks.append(_unit_rows(block - centre))
         return _unit_rows(np.hstack(blocks))
 
 
