@@ -9,10 +9,14 @@ import sys
 import time
 from pathlib import Path
 
+import torch
 import transformers
 from PIL import Image
 
 ANSWER_TOKENS = 10
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+BATCH_SCALE = 8 if DEVICE == "cuda" else 1
+torch.backends.cuda.enable_cudnn_sdp(False)  # slow where shapes keep changing
 
 
 def chunks(rows, size):
@@ -24,6 +28,8 @@ def prompt(row):
 
 
 def best_dtype():
+    if DEVICE == "cuda":
+        return "bfloat16"
     from wordsight.models.openvino.compiled import cpu_has_bf16
 
     return "bfloat16" if cpu_has_bf16() else "float32"
@@ -32,6 +38,7 @@ def best_dtype():
 def vision(name):
     """The vision model asked directly, or for a caption: batched, bf16, no tiling."""
     model = transformers.AutoModelForImageTextToText.from_pretrained(name, dtype=best_dtype())
+    model.to(DEVICE)
     processor = transformers.AutoProcessor.from_pretrained(
         name, do_image_splitting=False, size={"longest_edge": 512}
     )
@@ -49,11 +56,11 @@ def vision(name):
         return processor.apply_chat_template(chat, add_generation_prompt=True) + start
 
     def run(rows):
-        for batch in chunks(rows, 16):
+        for batch in chunks(rows, 16 * BATCH_SCALE):
             images = [[Image.open(row["image"]).convert("RGB")] for row in batch]
             inputs = processor(
                 text=list(map(text, batch)), images=images, padding=True, return_tensors="pt"
-            )
+            ).to(DEVICE)
             limit = ANSWER_TOKENS if "question" in batch[0] else 30
             yield from processor.batch_decode(model.generate(**inputs, max_new_tokens=limit))
 
@@ -67,6 +74,7 @@ def text_model(name, dtype, batch_size):
     else:
         model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=dtype)
         tokenizer.padding_side = "left"
+    model.to(DEVICE)
 
     def framed(row):
         if not tokenizer.chat_template:
@@ -76,7 +84,7 @@ def text_model(name, dtype, batch_size):
 
     def run(rows):
         for batch in chunks(sorted(map(framed, rows), key=len), batch_size):
-            inputs = tokenizer(batch, padding=True, return_tensors="pt")
+            inputs = tokenizer(batch, padding=True, return_tensors="pt").to(DEVICE)
             written = model.generate(**inputs, max_new_tokens=ANSWER_TOKENS, do_sample=False)
             yield from tokenizer.batch_decode(written)
 
@@ -109,7 +117,7 @@ def ctranslate2(name):
 PEERS = {
     "vision": vision,
     "one-at-a-time": lambda name: text_model(name, "float32", 1),
-    "batched": lambda name: text_model(name, best_dtype(), 32),
+    "batched": lambda name: text_model(name, best_dtype(), 32 * BATCH_SCALE),
     "ctranslate2": ctranslate2,
 }
 

@@ -116,10 +116,8 @@ def compare(work: Work, scratch: Path) -> None:
         seconds, memory, working = theirs(peer, rows)
         seconds += float(working) * (len(work.rows) / len(rows) - 1)
         title = peer.title + (f" (from {len(rows)} rows)" if peer.sample else "")
-        print(
-            f"| | {title} | {seconds:.1f} | {memory:.1f} | {seconds / own_seconds:.2f}x |",
-            flush=True,
-        )
+        ratio = seconds / own_seconds
+        print(f"| | {title} | {seconds:.1f} | {memory:.1f} | {ratio:.2f}x |", flush=True)
 
 
 def main() -> None:

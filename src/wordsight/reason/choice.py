@@ -58,14 +58,14 @@ def _let_llm_decide(cases: Sequence[Case], llm: LanguageModel) -> None:
         elif not _is_struck(answers[0].text, case):
             text, logprob = answers[0].text, answers[0].logprob
             sure = None if logprob is None else math.exp(logprob)
-            others = [
-                Candidate(
-                    c.text, None if sure is None else min(sure, (1 - sure) * (c.confidence or 0))
-                )
-                for c in _ranked(case)
-                if meaning(c.text) != meaning(text)
-            ]
-            case.candidates = [Candidate(text, sure), *others]
+            others = [c for c in _ranked(case) if meaning(c.text) != meaning(text)]
+            case.candidates = [Candidate(text, sure), *(_runner_up(c, sure) for c in others)]
+
+
+def _runner_up(candidate: Candidate, winner: float | None) -> Candidate:
+    if winner is None or candidate.confidence is None:
+        return Candidate(candidate.text, None)
+    return Candidate(candidate.text, min(winner, (1 - winner) * candidate.confidence))
 
 
 def _ranked(case: Case) -> list[Candidate]:

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 
+from wordsight.models.runtimes import choose_device
 from wordsight.records import Item
 
 # Large enough to fill the models' batches, small enough that a window takes seconds on a CPU.
 WINDOW_IMAGES = 32
 WINDOW_ROWS = 192
+CUDA_SCALE = 8
 
 
-def windows(items: Iterable[Item], scale: int = 1) -> Iterator[list[Item]]:
+def windows(items: Iterable[Item], device: str) -> Iterator[list[Item]]:
+    scale = CUDA_SCALE if choose_device(device).startswith("cuda") else 1
     window: list[Item] = []
     images = 0
     for item in items:

@@ -1,6 +1,10 @@
-"""A saved graph, compiled for this CPU."""
+"""Graphs compiled for this CPU: saved at conversion, mapped into memory by each run."""
 
+import ctypes
+import io
+import json
 import mmap
+import platform
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
@@ -9,14 +13,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from wordsight.files.cache import cache_key
 from wordsight.models.openvino.library import ov
 
-# Activations are rounded to int8 in groups of this many, each with its own scale. That
-# confines the damage of a transformer's outlier channels to their group, with no calibration.
-ACTIVATION_GROUP = 128
+_RUNNING = {
+    # Pinned threads of several processes would all sit on the same cores.
+    "ENABLE_CPU_PINNING": False,
+    # Each new shape brings new kernels, and by default thousands of them are kept.
+    "CPU_RUNTIME_CACHE_CAPACITY": 64,
+}
 _RELEASE_EVERY_MS = 50
 
-_compilers = ThreadPoolExecutor(2)
+_loaders = ThreadPoolExecutor(2)
 
 
 @cache
@@ -28,25 +36,36 @@ def cpu_has_bf16() -> bool:
     return "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
+def compiler_key() -> str:
+    """A compiled graph suits one version of OpenVINO and one kind of CPU."""
+    traits = ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")
+    return cache_key(ov.get_version(), [_core().get_property("CPU", name) for name in traits])[:6]
+
+
+def release_freed_memory() -> None:
+    """Buffers that grow step by step leave holes, which glibc keeps: a gigabyte in a long run."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
+def save_compiled(graph: Any, arithmetic: dict[str, Any], path: Path) -> None:
+    exported = io.BytesIO()
+    _core().compile_model(graph, "CPU", arithmetic | _RUNNING).export_model(exported)
+    path.write_bytes(exported.getbuffer())
+    path.with_suffix(".json").write_text(json.dumps(arithmetic))
+
+
 class Compiled:
-    def __init__(self, path: Path, precision: str, bf16: bool = False) -> None:
-        with path.with_suffix(".bin").open("rb") as file:
-            self._weights = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
-        weights = ov.Tensor(np.frombuffer(self._weights, np.uint8), shared_memory=True)
+    def __init__(self, path: Path) -> None:
+        with path.open("rb") as file:
+            self._file = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+        content = ov.Tensor(np.frombuffer(self._file, np.uint8), shared_memory=True)
+        properties = json.loads(path.with_suffix(".json").read_bytes()) | _RUNNING
         core = _core()
-        properties = {
-            "INFERENCE_PRECISION_HINT": "bf16" if bf16 else "f32",
-            "DYNAMIC_QUANTIZATION_GROUP_SIZE": ACTIVATION_GROUP if precision == "int8" else 0,
-            # Pinned threads of several processes would all sit on the same cores.
-            "ENABLE_CPU_PINNING": False,
-        }
-
-        def compiled() -> Any:
-            graph = core.read_model(path.with_suffix(".xml").read_bytes(), weights)
-            return core.compile_model(graph, "CPU", properties).create_infer_request()
-
-        # Compiling keeps one core busy for a second, so several graphs do it side by side.
-        self._request = _compilers.submit(compiled)
+        # Loading keeps one core busy, so several graphs do it side by side.
+        self._request = _loaders.submit(
+            lambda: core.import_model(content, "CPU", properties).create_infer_request()
+        )
         self._has_run = False
 
     def __call__(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]:
@@ -55,13 +74,13 @@ class Compiled:
         request.start_async(inputs, share_inputs=True)
         # The first run repacks the weights as it goes.
         while not self._has_run and not request.wait_for(_RELEASE_EVERY_MS):
-            self._release_weights()
+            self._release_file()
         request.wait()
         self._has_run = True
-        self._release_weights()
+        self._release_file()
         return [tensor.data for tensor in request.output_tensors]
 
-    def _release_weights(self) -> None:
+    def _release_file(self) -> None:
         # OpenVINO works from its own repacked copy; left mapped, the file would count twice.
         if hasattr(mmap, "MADV_DONTNEED"):
-            self._weights.madvise(mmap.MADV_DONTNEED)
+            self._file.madvise(mmap.MADV_DONTNEED)

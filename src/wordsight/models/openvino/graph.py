@@ -6,23 +6,15 @@ from typing import Any
 import numpy as np
 
 from wordsight.models.decoding import Floats
-from wordsight.models.openvino.library import ops, ov
+from wordsight.models.openvino import int8
+from wordsight.models.openvino.compiled import cpu_has_bf16, save_compiled
+from wordsight.models.openvino.library import Node, constant, ops, ov, reshape
 
-Node = Any
 Module = Any
 
 
 def array(tensor: Any) -> Floats:
     return np.asarray(tensor.detach().float().numpy(), np.float32)
-
-
-def constant(value: Any) -> Node:
-    return ops.constant(np.asarray(value, np.float32))
-
-
-def reshape(x: Node, *shape: int) -> Node:
-    """A size of 0 keeps that dimension's size."""
-    return ops.reshape(x, list(shape), special_zero=True)
 
 
 def rms_norm(x: Node, module: Module) -> Node:
@@ -50,8 +42,9 @@ def attention(query: Node, key: Node, value: Node, bias: Node, scale: float) -> 
 
 
 class Graph:
-    def __init__(self, precision: str) -> None:
-        self._precision = precision
+    def __init__(self, precision: str, rotated: bool = False) -> None:
+        self._is_int8 = precision == "int8"
+        self._int8 = int8.Rotated() if rotated else int8.grouped
         self._inputs: list[Node] = []
 
     def input(self, name: str, shape: list[int], dtype: type = np.float32) -> Node:
@@ -61,13 +54,7 @@ class Graph:
 
     def linear(self, x: Node, module: Module) -> Node:
         weight = array(module.weight)
-        if self._precision == "int8":
-            scale = np.maximum(np.abs(weight).max(axis=1, keepdims=True), 1e-12) / 127
-            rounded = ops.constant(np.rint(weight / scale).astype(np.int8))
-            matrix = ops.convert(rounded, np.float32) * constant(scale)
-        else:
-            matrix = constant(weight)
-        y = ops.matmul(x, matrix, transpose_a=False, transpose_b=True)
+        y = self._int8(x, weight) if self._is_int8 else ops.matmul(x, constant(weight), False, True)
         return y if module.bias is None else y + constant(array(module.bias))
 
     def next_token(self, x: Node, head: Module) -> list[Node]:
@@ -76,9 +63,17 @@ class Graph:
         top = ops.reduce_max(logits, [-1], keep_dims=True)
         return [logits, top + ops.log(ops.reduce_sum(ops.exp(logits - top), [-1], keep_dims=True))]
 
-    def save(self, outputs: list[Node], path: Path) -> None:
+    def save(self, outputs: list[Node], path: Path, bf16: bool = False, fuse: bool = True) -> None:
+        """`bf16` allows that for whatever is not int8, on a CPU that has it."""
         model = ov.Model([ops.result(output) for output in outputs], self._inputs)
-        ov.save_model(model, path.with_suffix(".xml"), compress_to_fp16=False)
+        bf16 = bf16 and self._is_int8 and cpu_has_bf16()
+        arithmetic = {
+            "INFERENCE_PRECISION_HINT": "bf16" if bf16 else "f32",
+            "DYNAMIC_QUANTIZATION_GROUP_SIZE": int8.ACTIVATION_GROUP * self._is_int8,
+        }
+        if not fuse:
+            arithmetic["SNIPPETS_MODE"] = "DISABLE"
+        save_compiled(model, arithmetic, path)
 
 
 class TreeAttention:

@@ -8,13 +8,11 @@ import numpy as np
 from wordsight.models.openvino.graph import (
     Graph,
     Module,
-    Node,
     TreeAttention,
     array,
-    reshape,
     rms_norm,
 )
-from wordsight.models.openvino.library import ops
+from wordsight.models.openvino.library import Node, ops, reshape
 
 
 def convert(

@@ -1,6 +1,7 @@
 """Run the converted graphs."""
 
 import json
+import math
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
@@ -11,12 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordsight.models.decoding import Floats, Indices, Prefix, Prompt
-from wordsight.models.openvino.compiled import Compiled, cpu_has_bf16
+from wordsight.models.openvino.compiled import Compiled, release_freed_memory
 from wordsight.models.openvino.tree import Step, Tree, hiding
 
 # Sizes of the keys and values that are held, which dominate a run's memory after the weights.
-BATCH_BYTES = 350_000_000
+BATCH_BYTES = 300_000_000
 PREFIX_BYTES = 200_000_000
+MAX_BATCH_TOKENS = 6144
 # A group's attention costs the square of its tokens, so a prefix with many prompts gets several.
 GROUP_PROMPTS = 3
 
@@ -24,25 +26,26 @@ GROUP_PROMPTS = 3
 class SiglipEncoder:
     batch_size = 1  # one image's 1,024 patches already fill the cores
 
-    def __init__(self, folder: Path, precision: str) -> None:
-        bf16 = precision == "int8" and cpu_has_bf16()
-        self._graph = Compiled(folder / "images", precision, bf16)
+    def __init__(self, folder: Path) -> None:
+        self._graph = Compiled(folder / "images")
 
     def encode(self, pixels: NDArray[np.uint8]) -> Floats:
         return self._graph(pixels=pixels)[0].copy()
 
 
 class _TextNetwork:
-    def __init__(self, folder: Path, precision: str) -> None:
+    def __init__(self, folder: Path) -> None:
         self.shape = json.loads((folder / "shape.json").read_bytes())
         self.embeddings = np.load(folder / "embeddings.npy", mmap_mode="r")
-        self.decoder = Compiled(folder / "decoder", precision)
+        self.decoder = Compiled(folder / "decoder")
         self.no_memory = np.empty((0, *self.shape["memory"]), np.float32)
-        self.token_budget = min(BATCH_BYTES // (4 * int(np.prod(self.shape["memory"]))), 6144)
+        token_bytes = 4 * math.prod(self.no_memory.shape[1:])
+        self.token_budget = min(BATCH_BYTES // token_bytes, MAX_BATCH_TOKENS)
 
 
 class _TreeDecoding(ABC):
     def __init__(self, network: _TextNetwork, tree: Tree) -> None:
+        release_freed_memory()
         self._network = network
         self._tree = tree
 
@@ -81,8 +84,8 @@ class _LlamaDecoding(_TreeDecoding):
 
 
 class LlamaNetwork(_TextNetwork):
-    def __init__(self, folder: Path, precision: str) -> None:
-        super().__init__(folder, precision)
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
         # Kept between calls, oldest first: a caption and the questions after it share an image.
         self._prefixes: dict[Prefix, Floats] = {}
 
@@ -141,9 +144,9 @@ class _T5Decoding(_TreeDecoding):
 
 
 class T5Network(_TextNetwork):
-    def __init__(self, folder: Path, precision: str) -> None:
-        super().__init__(folder, precision)
-        self._encoder = Compiled(folder / "encoder", precision)
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self._encoder = Compiled(folder / "encoder")
 
     def read(self, prompts: Sequence[Prompt]) -> _T5Decoding:
         lengths = np.array([len(prompt.tokens) for prompt in prompts])

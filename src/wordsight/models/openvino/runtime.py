@@ -40,16 +40,18 @@ class OpenVinoRuntime:
         from wordsight.models.openvino.networks import LlamaNetwork, T5Network
 
         is_t5 = self.checkpoint.config["model_type"] == "t5"
-        return (T5Network if is_t5 else LlamaNetwork)(self._folder, self.precision)
+        return (T5Network if is_t5 else LlamaNetwork)(self._folder)
 
     def image_encoder(self) -> ImageEncoder:
         from wordsight.models.openvino.networks import SiglipEncoder
 
-        return SiglipEncoder(self._folder, self.precision)
+        return SiglipEncoder(self._folder)
 
     @cached_property
     def _folder(self) -> Path:
-        return converted(self.checkpoint, self.precision, self._convert)
+        from wordsight.models.openvino.compiled import compiler_key
+
+        return converted(self.checkpoint, f"{self.precision}-{compiler_key()}", self._convert)
 
     def _convert(self, folder: Path) -> None:
         from wordsight.models.openvino import llama, siglip, t5

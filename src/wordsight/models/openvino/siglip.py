@@ -9,13 +9,11 @@ from wordsight.models.openvino.graph import (
     Graph,
     Module,
     array,
-    constant,
     layer_norm,
     merge_heads,
-    reshape,
     split_heads,
 )
-from wordsight.models.openvino.library import ops
+from wordsight.models.openvino.library import constant, ops, reshape
 from wordsight.models.pytorch.pretrained import pixel_statistics
 
 
@@ -53,4 +51,4 @@ def convert(model: Module, checkpoint: Checkpoint, folder: Path, precision: str)
     square = connector.scale_factor
     x = reshape(x, grid // square, square, grid // square, square * width)
     x = reshape(ops.transpose(x, [0, 2, 1, 3]), 1, -1, square * square * width)
-    graph.save([graph.linear(x, connector.modality_projection.proj)], folder / "images")
+    graph.save([graph.linear(x, connector.modality_projection.proj)], folder / "images", bf16=True)

@@ -9,16 +9,14 @@ import torch
 from wordsight.models.openvino.graph import (
     Graph,
     Module,
-    Node,
     TreeAttention,
     array,
     attention,
-    constant,
     merge_heads,
     rms_norm,
     split_heads,
 )
-from wordsight.models.openvino.library import ops
+from wordsight.models.openvino.library import Node, constant, ops
 
 
 def convert(model: Module, folder: Path, precision: str) -> None:
@@ -35,7 +33,7 @@ def convert(model: Module, folder: Path, precision: str) -> None:
 
 def _convert_encoder(model: Module, folder: Path, precision: str) -> None:
     heads, size = model.config.num_heads, model.config.d_kv
-    graph = Graph(precision)
+    graph = Graph(precision, rotated=True)
     x = graph.input("embeddings", [-1, -1, model.config.d_model])
     bias = _position_bias(graph, model.encoder) + graph.input("padding", [-1, 1, 1, -1])
 
@@ -74,7 +72,9 @@ def _convert_decoder(model: Module, folder: Path, precision: str) -> None:
     x = rms_norm(x, model.decoder.final_layer_norm)
     if config.scale_decoder_outputs:
         x = x * constant(config.d_model**-0.5)
-    graph.save([*attend.new_memory, *graph.next_token(x, model.lm_head)], folder / "decoder")
+    outputs = [*attend.new_memory, *graph.next_token(x, model.lm_head)]
+    # With so few queries a prompt, OpenVINO's fused attention is three times slower.
+    graph.save(outputs, folder / "decoder", fuse=False)
 
 
 def _position_bias(graph: Graph, stack: Module) -> Node:

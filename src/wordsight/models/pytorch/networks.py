@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.utils.rnn import pad_sequence
 from transformers.cache_utils import DynamicCache, DynamicLayer
 
@@ -16,12 +17,14 @@ from wordsight.models.decoding import Floats, Indices, Prefix, Prompt
 from wordsight.models.vocabulary import Tokens
 
 _TOKEN_BUDGETS = {"cpu": 1536, "mps": 4096, "cuda": 32768}
+# Not cuDNN, which makes a new plan for each shape: half the time of a search on a GPU.
+_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 @contextmanager
 def _inference() -> Iterator[None]:
     try:
-        with torch.inference_mode():
+        with torch.inference_mode(), sdpa_kernel(_ATTENTION):
             yield
     except torch.OutOfMemoryError as error:
         raise MemoryError(str(error)) from None
