@@ -83,7 +83,7 @@ from wordsight import Wordsight
 result = Wordsight(llm="google/flan-t5-small", device="cpu").ask(
     None, "What animal is this?", description="A photo of a dog."
 )
-print(result.answer, *(name for name in ("openvino", "openvino_telemetry") if sys.modules.get(name)))
+print(result.answer, *filter(sys.modules.get, ["openvino", "openvino_telemetry"]))
 """
     runs = [subprocess.check_output([sys.executable, "-c", script], text=True) for _ in range(2)]
     assert [run.split() for run in runs] == [["dog", "openvino"], ["dog"]]

@@ -14,12 +14,12 @@ from wordsight.records import Candidate
 from wordsight.settings import Settings
 
 # Weights of the log-probabilities, from a softmax regression on the `fit` half of the question
-# benchmarks. Their sizes matter as well as their ratios: they set the confidence.
-WEIGHTS = {"vision": 0.38, "llm": 0.2}
-PERCEPTUAL_WEIGHTS = {"vision": 0.45, "llm": 0.05}
-SECOND_OPINION_WEIGHTS = {"vision": 0.25, "llm": 0.07, "second_llm": 0.23}
+# benchmarks, then scaled there so that confidence is near the score that an answer will get.
+WEIGHTS = {"vision": 0.48, "llm": 0.25}
+PERCEPTUAL_WEIGHTS = {"vision": 0.9, "llm": 0.1}
+SECOND_OPINION_WEIGHTS = {"vision": 0.38, "llm": 0.1, "second_llm": 0.35}
 # At high effort, only answers less sure than this pay for the second LLM.
-SURE_ENOUGH = 0.6
+SURE_ENOUGH = 0.7
 SECOND_LLM_ANSWERS = 3
 
 

@@ -8,8 +8,8 @@ import numpy as np
 # Importing openvino sends a usage event, unless this package is missing.
 sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
 
-import openvino as ov
-import openvino.opset13 as ops
+import openvino as ov  # noqa: E402
+import openvino.opset13 as ops  # noqa: E402
 
 __all__ = ["Node", "constant", "ops", "ov", "reshape"]
 
