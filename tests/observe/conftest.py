@@ -57,7 +57,9 @@ def vit_gpt2():
     config = hf.VisionEncoderDecoderConfig.from_encoder_decoder_configs(
         hf.ViTConfig(**EYES), gpt2, decoder_start_token_id=1, pad_token_id=0, eos_token_id=2
     )
-    return hf.VisionEncoderDecoderModel(config), hf.ViTImageProcessorPil(size=SQUARE), tokenizer()
+    model = hf.VisionEncoderDecoderModel(config)
+    model.encoder.pooler = None  # as in TrOCR's checkpoints
+    return model, hf.ViTImageProcessorPil(size=SQUARE), tokenizer()
 
 
 def llava():

@@ -75,10 +75,10 @@ def test_text_is_read_in_order_and_cannot_pose_as_the_template(red):
 
 def test_slanted_lines_keep_their_order_and_a_doubtful_lone_character_is_dropped(red):
     lines = [
-        Finding("AIRPORT", 0.9, (0.32, 0.1, 0.8, 0.3)),
-        Finding("via MONACO", 0.9, (0.3, 0.18, 0.8, 0.38)),
-        Finding("110", 0.9, (0.1, 0.15, 0.2, 0.35)),
-        Finding("I", 0.91, (0, 0.5, 0.1, 0.6)),
+        Finding("AIRPORT", 0.95, (0.32, 0.1, 0.8, 0.3)),
+        Finding("via MONACO", 0.95, (0.3, 0.18, 0.8, 0.38)),
+        Finding("110", 0.95, (0.1, 0.15, 0.2, 0.35)),
+        Finding("I", 0.95, (0, 0.5, 0.1, 0.6)),
     ]
     words = sight("ocr", text=lines).describe(red).description
     assert words == 'The image reads "110 AIRPORT via MONACO".'
@@ -86,7 +86,7 @@ def test_slanted_lines_keep_their_order_and_a_doubtful_lone_character_is_dropped
 
 def test_each_image_of_a_pair_keeps_its_own_words(red, blue):
     def read(image):
-        return [Finding("BLUE", 0.9)] if image.getpixel((0, 0))[2] else []
+        return [Finding("BLUE", 0.95)] if image.getpixel((0, 0))[2] else []
 
     result = sight("ocr", text=read, method="caption").classify(red, ["a", "b"], image2=blue)
     seen = [(each.image, each.text) for each in result.trace.observations]

@@ -9,7 +9,7 @@ from wordsight.models.loading import Models
 from wordsight.observe.views import find_in, views
 from wordsight.settings import Settings
 
-LINE_THRESHOLD = 0.8
+LINE_THRESHOLD = 0.91
 CHARACTER_THRESHOLD = 0.98  # a tap or a lamp can look like one character
 
 

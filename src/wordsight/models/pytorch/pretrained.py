@@ -58,7 +58,8 @@ def load_model(checkpoint: Checkpoint, precision: str) -> Any:
     elif checkpoint.config.get("is_encoder_decoder"):
         auto_class = transformers.AutoModelForSeq2SeqLM
     model, report = load(auto_class, checkpoint, dtype=_DTYPES[precision], output_loading_info=True)
-    if report["missing_keys"] or not model.can_generate():
+    # An encoder's pooler plays no part in writing, and TrOCR has none.
+    if any(".pooler." not in key for key in report["missing_keys"]) or not model.can_generate():
         raise UsageError(f"{checkpoint.name} cannot write text: it lacks a trained language head")
     return model
 
