@@ -71,6 +71,17 @@ def test_a_claim_is_put_as_entailment(fields, is_claim):
     assert result.answer == str(is_claim)
 
 
+def test_a_narrow_no_to_a_claim_counts_as_true():
+    claim = {"description": "a pug", "text": "A dog.", "choices": ("true", "false")}
+    verdicts = [answer(sight({"no": no, "yes": 1 - no}), **claim).answer for no in (0.6, 0.8)]
+    assert verdicts == ["true", "false"]
+
+
+def test_a_numbered_template_scores_a_labels_number_too():
+    model = sight({"2.": 0.8, "neutral": 0.1}, template="mvsa", method="blind")
+    assert model.classify(None, ["neutral", "negative"], text="ugh").answer == "negative"
+
+
 def test_hundreds_of_labels_are_shortlisted_by_the_words_and_the_vision_models_guess():
     labels = [f"thing{n}" for n in range(300)]
 

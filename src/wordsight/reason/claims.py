@@ -15,6 +15,10 @@ VERDICTS = {"true": "yes", "false": "no"}
 _QUESTION = (
     "Does the premise entail the hypothesis?\nOptions:\n- yes\n- it is not possible to tell\n- no"
 )
+# Descriptions leave much out, so the LLM says "no" too often, and too firmly. Both figures are
+# from a logistic regression on 400 NLVR2 training claims.
+LEAN_TO_TRUE = 0.87
+FIRMNESS = 0.6
 _ABOUT_THE_TEXT = re.compile(r"\b(text|statement|sentence|claim) (is )?true\b", re.IGNORECASE)
 
 
@@ -38,6 +42,10 @@ def claim_prompt(case: Case, llm: LanguageModel) -> str:
         if plain_label(each.record.answer) in VERDICTS and _claim(each.case.item)
     ]
     return fitted(case, llm, write)
+
+
+def corrected(label: str, logprob: float) -> float:
+    return FIRMNESS * (logprob + LEAN_TO_TRUE * (plain_label(label) == "true"))
 
 
 def _claim(item: Item) -> str:

@@ -9,7 +9,7 @@ from wordsight.files.templates import load_template
 from wordsight.models.loading import Models
 from wordsight.models.protocols import Completion, LanguageModel, Request
 from wordsight.reason.answers import capitalised, log_sum, matching_choice, softmax
-from wordsight.reason.claims import VERDICTS, claim_prompt, is_claim
+from wordsight.reason.claims import VERDICTS, claim_prompt, corrected, is_claim
 from wordsight.reason.prompts import (
     ANSWER_TOKENS,
     lettered_prompt,
@@ -18,7 +18,7 @@ from wordsight.reason.prompts import (
     vision_prompt,
 )
 from wordsight.reason.shortlist import shortlist
-from wordsight.reason.wording import check_choices, plain_label
+from wordsight.reason.wording import check_choices, other_spellings, plain_label
 from wordsight.records import Candidate
 from wordsight.settings import Settings
 
@@ -47,6 +47,8 @@ def hear_witnesses(cases: Sequence[Case], settings: Settings, models: Models) ->
         llm = models.llm
         for case, _, done in consult_each(llm, cases, lambda c: [_llm_request(c, llm, scoring)]):
             _take(case, done, SERVER if llm.hosted else LLM, offered(case, case.template))
+            for proposal in case.proposals if _is_entailment(case, llm, scoring) else ():
+                proposal.scores[LLM] = corrected(proposal.text, proposal.scores[LLM])
 
 
 def default_weights(case: Case) -> dict[str, float]:
@@ -99,7 +101,7 @@ def _ask_vision(cases: Sequence[Case], models: Models, scoring: bool, twice: boo
 def _llm_request(case: Case, llm: LanguageModel, scoring: bool) -> Request:
     check_choices([proposal.text for proposal in case.proposals], llm, case.template)
     words = offered(case, case.template)
-    if scoring and not (llm.hosted or case.template) and is_claim(case):
+    if _is_entailment(case, llm, scoring):
         verdicts = tuple(VERDICTS[plain_label(label)] for label in words)
         return Request(claim_prompt(case, llm), 0, verdicts, ANSWER_TOKENS)
     has_opinion = llm.hosted and VISION in case.proposals[0].scores
@@ -108,11 +110,13 @@ def _llm_request(case: Case, llm: LanguageModel, scoring: bool) -> Request:
         longest = max(map(llm.count_tokens, words.values()))
         return Request(prompt, 1, (), max(ANSWER_TOKENS, longest + 1))
     options = tuple(words.values())
-    variants = tuple(map(capitalised, options))
-    # A template may spell the labels either way, and the model follows its lead.
-    if case.template and not llm.hosted and set(variants).isdisjoint(options):
-        options += variants
+    if case.template and not llm.hosted:
+        options += other_spellings(options, case.template)
     return Request(prompt, 0, options, ANSWER_TOKENS)
+
+
+def _is_entailment(case: Case, llm: LanguageModel, scoring: bool) -> bool:
+    return scoring and not (llm.hosted or case.template) and is_claim(case)
 
 
 def _take(case: Case, completion: Completion, witness: str, words: Mapping[str, str]) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from wordsight.errors import RowError
 from wordsight.files.templates import Template
 from wordsight.models.protocols import LanguageModel
+from wordsight.reason.answers import capitalised
 
 
 def plain_label(label: str) -> str:
@@ -25,6 +26,14 @@ def spoken(labels: Sequence[str], template: Template | None = None) -> dict[str,
         return {label: label for label in labels}
     words = {label: word(label) for label in labels}
     return words if len(set(words.values())) == len(words) else {each: each for each in labels}
+
+
+def other_spellings(words: Sequence[str], template: Template) -> tuple[str, ...]:
+    """A model follows a template's lead: it may capitalise a label, or give its number."""
+    capitals = tuple(map(capitalised, words))
+    listed = list(dict.fromkeys(template.words.values()))
+    numbers = tuple(f"{listed.index(word) + 1}." for word in words if listed)
+    return (capitals if set(capitals).isdisjoint(words) else ()) + numbers
 
 
 def check_choices(choices: Sequence[str], llm: LanguageModel, template: Template | None) -> None:
