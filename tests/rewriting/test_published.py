@@ -62,6 +62,11 @@ def test_switches_of_the_second_stage(scripted):
     assert "Candidates: rice; spaghetti\n" in prompts(sight)[-1]
 
 
+def test_an_option_mark_is_no_answer(scripted):
+    sight = scripted({"(iii).": 0.3, "b)": 0.2, "rice": 0.1}, method="pica")
+    assert shares(sight.ask(None, QUESTION, description="soup").candidates) == {"rice": 0.1}
+
+
 def test_no_second_prompt_without_a_choice(scripted):
     sight = scripted({"rice": 0.4}, method="rq-paper")
     assert sight.ask(None, QUESTION, description="meatballs").answer == "rice"
@@ -131,16 +136,16 @@ def examples(*answers):
 
 def test_pica_takes_the_likeliest_answer_and_does_not_vote(scripted):
     def script(request):
-        return {"bread": 0.5} if "A: toast" in request.prompt else {"rice": 0.4}
+        return {"bread": 0.5} if "Answer: toast" in request.prompt else {"rice": 0.4}
 
     sight = scripted(script, method="pica", shots=2, ensemble=3)
     sight.use_examples(examples("toast", "b", "c", "d", "e", "f"))
     result = sight.ask(None, QUESTION, description="soup")
     assert (result.answer, result.confidence) == ("bread", pytest.approx(0.5))
-    shown = [f"\nA: {example.answer}\n\n===\n" for example in result.trace.examples]
+    shown = [f"\nAnswer: {example.answer}\n\n===\n" for example in result.trace.examples]
     for n, prompt in enumerate(prompts(sight)):
         assert [each for each in shown if each in prompt] == shown[2 * n : 2 * n + 2]
-        assert prompt.endswith(f"===\nContext: soup.\n===\nQ: {QUESTION}\nA:")
+        assert prompt.endswith(f"===\nContext: soup.\n===\nQuestion: {QUESTION}\nAnswer:")
     assert len(prompts(sight)) == 3
 
 

@@ -33,7 +33,8 @@ CHOOSING = Layout(
 )
 PICA = Layout(
     "Please answer the question according to the above context.\n===\n",
-    "Context: {context}\n===\nQ: {question}\nA:",
+    # As Lan et al. ran it; PICa itself has "Q:" and "A:".
+    "Context: {context}\n===\nQuestion: {question}\nAnswer:",
     "\n\n===\n",
 )
 PROPHET = Layout(

@@ -1,14 +1,15 @@
 """The published methods' answers: one from each prompt, pooled, and then chosen among."""
 
 import math
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from wordsight.cases import Case, Solved, consult_each, live
+from wordsight.cases import Case, Solved, consult, consult_each, live
 from wordsight.models.loading import Models
-from wordsight.models.protocols import LanguageModel, Request
+from wordsight.models.protocols import Completion, LanguageModel, Request
 from wordsight.reason import layouts
 from wordsight.reason.answers import clean, meaning
 from wordsight.reason.prompts import ANSWER_TOKENS
@@ -17,6 +18,9 @@ from wordsight.settings import Settings
 
 _LAYOUTS = {"rq": layouts.ANSWERING, "pica": layouts.PICA, "prophet": layouts.PROPHET}
 _SYNTHETIC_WHEN_CHOOSING = 5
+SPARE_BEAMS = 12
+# Flan-T5 often takes these prompts for multiple choice, and replies "(iii)" or "b)".
+_OPTION_MARK = re.compile(r"[\[(]?(?:[ivx]+|[a-e\d])[\])]|ii|iii|iv")
 
 
 class Vote(NamedTuple):
@@ -46,10 +50,7 @@ def vote(cases: Sequence[Case], settings: Settings, models: Models) -> None:
     if not cases:
         return
     llm, unsure = models.llm, set()
-    replies: dict[int, list[Reply]] = defaultdict(list)
-    for case, _, done in consult_each(llm, cases, lambda case: _requests(case, llm, settings)):
-        allowed = (reply for reply in done.replies if not is_struck(case, reply.text))
-        replies[id(case)].append(next(allowed, Reply("", -math.inf)))
+    replies = _replies(cases, llm, lambda case: _prompts(case, llm, settings))
     for case in live(cases):
         # With no usable reply, Prophet falls back on the VQA model's candidates.
         case.candidates = heuristics(_votes(case, replies[id(case)], settings)) or [
@@ -66,7 +67,7 @@ def vote(cases: Sequence[Case], settings: Settings, models: Models) -> None:
             case.candidates = [replace(each, confidence=None) for each in case.candidates]
 
 
-def _requests(case: Case, llm: LanguageModel, settings: Settings) -> list[Request]:
+def _prompts(case: Case, llm: LanguageModel, settings: Settings) -> list[str]:
     """One for each rewrite and group of examples, the groups changing fastest."""
     questions = [each.text for each in case.rewrites] or [case.item.question]
     if layout := _LAYOUTS.get(settings.parts.wording or "rq"):
@@ -79,13 +80,37 @@ def _requests(case: Case, llm: LanguageModel, settings: Settings) -> list[Reques
         prompts = [
             layouts.img2prompt_prompt(case, llm, q, settings.guided.pairs) for q in questions
         ]
-    return [_request(prompt, case, llm) for prompt in prompts]
+    return prompts
 
 
-def _request(prompt: str, case: Case, llm: LanguageModel) -> Request:
-    """These prompts were written to be continued, so they get no chat template."""
-    replies = 1 if llm.hosted else 1 + len(case.item.struck)
-    return Request(prompt, replies, (), ANSWER_TOKENS, raw=getattr(llm, "continues_text", False))
+def _replies(
+    cases: Sequence[Case], llm: LanguageModel, prompts: Callable[[Case], list[str]]
+) -> dict[int, list[Reply]]:
+    """By case, each prompt's greedy reply or, if that is no answer, its best usable beam."""
+    # These prompts were written to be continued, so they get no chat template.
+    raw = getattr(llm, "continues_text", False)
+    asked = consult_each(
+        llm, cases, lambda case: [Request(p, 1, (), ANSWER_TOKENS, raw=raw) for p in prompts(case)]
+    )
+    again = [
+        (case, replace(request, replies=SPARE_BEAMS))
+        for case, request, done in asked
+        if not (llm.hosted or _usable(case, done))
+    ]
+    wider = {request.prompt: done for _, request, done in consult(llm, again)}
+    replies = defaultdict(list)
+    for case, request, done in asked:
+        usable = _usable(case, done) or _usable(case, wider.get(request.prompt, done))
+        replies[id(case)].append(usable or Reply("", -math.inf))
+    return replies
+
+
+def _usable(case: Case, completion: Completion) -> Reply | None:
+    for reply in completion.replies:
+        text = clean(reply.text)
+        if meaning(text) and not (_OPTION_MARK.fullmatch(text) or is_struck(case, text)):
+            return reply
+    return None
 
 
 def _groups(case: Case, settings: Settings) -> list[Sequence[Solved]]:
@@ -106,8 +131,7 @@ def _votes(case: Case, replies: list[Reply], settings: Settings) -> list[Vote]:
     for n, weight in enumerate(weights):
         group = replies[n * size : (n + 1) * size]
         if settings.parts.wording == "pica" and all(r.logprob is not None for r in group):
-            usable = [reply for reply in group if meaning(reply.text)] or group
-            group = [max(usable, key=lambda reply: reply.logprob or 0)]
+            group = [max(group, key=lambda reply: reply.logprob or 0)]
         votes += [Vote(reply.text, weight / len(group), _chance(reply)) for reply in group]
     return votes
 
@@ -115,7 +139,7 @@ def _votes(case: Case, replies: list[Reply], settings: Settings) -> list[Vote]:
 def _choose(cases: Sequence[Case], llm: LanguageModel, settings: Settings) -> None:
     """The second prompt: the original question, with the candidates. Its reply is final."""
 
-    def requests(case: Case) -> list[Request]:
+    def prompts(case: Case) -> list[str]:
         listed = normalised(case.candidates)
         if "confidences" in settings.rq_without:
             listed = [replace(each, confidence=None) for each in listed]
@@ -123,15 +147,15 @@ def _choose(cases: Sequence[Case], llm: LanguageModel, settings: Settings) -> No
         if settings.parts.wording == "img2prompt":
             examples = examples[:_SYNTHETIC_WHEN_CHOOSING]
         question = case.item.question
-        prompt = layouts.published_prompt(layouts.CHOOSING, case, llm, question, examples, listed)
-        return [_request(prompt, case, llm)]
+        return [layouts.published_prompt(layouts.CHOOSING, case, llm, question, examples, listed)]
 
-    for case, _, completion in consult_each(llm, cases, requests):
-        for reply in completion.replies[:1]:
-            if (key := meaning(reply.text)) and not is_struck(case, reply.text):
-                same = [each for each in case.candidates if meaning(each.text) == key]
-                others = [each for each in case.candidates if each not in same]
-                case.candidates = (same or [Candidate(clean(reply.text), _chance(reply))]) + others
+    replies = _replies(cases, llm, prompts)
+    for case in live(cases):
+        (reply,) = replies[id(case)]
+        if key := meaning(reply.text):
+            same = [each for each in case.candidates if meaning(each.text) == key]
+            others = [each for each in case.candidates if each not in same]
+            case.candidates = (same or [Candidate(clean(reply.text), _chance(reply))]) + others
 
 
 def _chance(reply: Reply) -> float | None:
