@@ -21,7 +21,7 @@ CHAT = "HuggingFaceTB/SmolLM2-135M-Instruct"
 VISION = "HuggingFaceTB/SmolVLM-256M-Instruct"
 CAT = Path(__file__).parents[2] / "examples" / "cat.jpg"
 
-STORY = "Context: " + " ".join(f"Box {n} holds {n + 2} red apples." for n in range(18))
+STORY = "Context: " + " ".join(f"Box {n} holds {n + 2} red apples." for n in range(14))
 PROMPTS = [
     "What animal says meow? Short answer:",
     f"{STORY}\nQuestion: What colour are the apples? Short answer:",
@@ -117,7 +117,7 @@ def test_other_decoders_with_no_chat_template(kind, tmp_path):
     tokenizer.save_pretrained(tmp_path)
     sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
     config = transformers.AutoConfig.for_model(
-        kind, vocab_size=len(tokenizer), **sizes, **TINY[kind]
+        kind, vocab_size=len(tokenizer), eos_token_id=2, **sizes, **TINY[kind]
     )
     torch.manual_seed(0)
     model = transformers.AutoModelForCausalLM.from_config(config).eval()
@@ -154,7 +154,7 @@ def test_the_vision_graphs_agree_with_transformers():
 def test_text_in_a_large_image_is_read():
     sign = Image.new("RGB", (4000, 3000), "white")
     ImageDraw.Draw(sign).text((900, 1300), "HARBOUR 47", "black", ImageFont.load_default(200))
-    request = Request("What does the sign say?", 1, pictures=(identify(sign),))
+    request = Request("What does the sign say?", 1, max_tokens=20, pictures=(identify(sign),))
     [done] = local(VISION, "int8").complete([request])
     assert "harbour 47" in done.replies[0].text.lower()
 

@@ -58,6 +58,13 @@ def test_a_reply_is_never_empty_and_stops_at_its_limit():
     assert found(search) == [((1,), 0.1)]
 
 
+def test_only_a_sure_reply_gets_the_spare_tokens():
+    sure, unsure = Search(1, 1, [], spare_tokens=5), Search(1, 1, [], spare_tokens=5)
+    walk(TableDecoding(1, {(): {1: 0.9}, (1,): {2: 0.9}}), [sure], FRAME)
+    walk(TableDecoding(1, {(): {1: 0.1}, (1,): {2: 0.9}}), [unsure], FRAME)
+    assert (found(sure), found(unsure)) == ([((1, 2), 0.81)], [((1,), 0.1)])
+
+
 def test_long_common_starts_are_shared():
     long = tuple(range(MIN_SHARED_TOKENS))
     prompts = [(*long, 7, 1), (0, 9, 9), (*long, 8), (*long, 8)]

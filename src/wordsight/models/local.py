@@ -96,13 +96,14 @@ class LocalModel:
         features = self._features.of(p for request in requests for p in request.pictures)
         split: list[Prompt | RowError] = []
         for request, tokens in zip(requests, prompts, strict=True):
-            seen = [features[picture] for picture in request.pictures]
-            if failure := next((each for each in seen if isinstance(each, RowError)), None):
-                split.append(failure)
+            found = [features[picture] for picture in request.pictures]
+            seen = [each for each in found if not isinstance(each, RowError)]
+            if failures := [each for each in found if isinstance(each, RowError)]:
+                split.append(failures[0])
                 continue
             cut = len(words.frame.before) + len(words.frame.picture) * len(seen)
             hashes = tuple(picture.sha256 for picture in request.pictures)
-            rows = np.concatenate(seen) if seen else None  # type: ignore[arg-type]
+            rows = np.concatenate(seen) if seen else None
             split.append(Prompt(Prefix(tokens[:cut], hashes, rows), tokens[cut:]))
         return split
 
@@ -138,7 +139,7 @@ def vocabulary_of(checkpoint: Checkpoint) -> Vocabulary:
 def search_for(request: Request, vocabulary: Vocabulary) -> Search:
     mid_line = request.raw or bool(request.reply_start)
     options = [vocabulary.reply(text, mid_line) for text in request.options]
-    return Search(request.replies, request.max_tokens, options)
+    return Search(request.replies, request.max_tokens, options, request.spare_tokens)
 
 
 def completion_of(search: Search, vocabulary: Vocabulary, model: str) -> Completion:

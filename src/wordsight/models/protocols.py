@@ -22,6 +22,7 @@ class Request:
     max_tokens: int = 10
     reply_start: str = ""  # words put in the model's mouth; replies go on from them
     pictures: tuple[Picture, ...] = ()  # only ever set for a vision model
+    spare_tokens: int = 0  # more, for a reply that the model is sure of, such as a sign's text
     raw: bool = False  # skip any chat template; only for a model that has `continues_text`
 
 

@@ -15,6 +15,7 @@ from wordsight.models.vocabulary import Frame, Tokens
 
 # A beam this far behind the leader can no longer matter to a choice.
 BEAM_MARGIN = math.log(1000)
+SURE = math.log(0.2)
 # An empty reply is no answer, so the first step looks past the tokens that would end it.
 _SPARE_FIRST_TOKENS = 4
 
@@ -28,6 +29,7 @@ class Search:
     width: int
     max_tokens: int
     options: Sequence[Tokens]
+    spare_tokens: int = 0
     beams: list[Scored] = field(init=False)
     finished: dict[Tokens, float] = field(init=False, default_factory=dict)
     scores: list[float] = field(init=False)
@@ -53,7 +55,7 @@ class Search:
                 continue
             if tokens[-1] in stops:
                 self.finished.setdefault(tokens[:-1], logprob)
-            elif len(tokens) == self.max_tokens:
+            elif len(tokens) >= self.max_tokens + self.spare_tokens * (logprob > SURE):
                 self.finished[tokens] = logprob
             else:
                 self.beams.append((logprob, tokens))

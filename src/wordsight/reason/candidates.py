@@ -6,7 +6,7 @@ from wordsight.cases import Case, Proposal, consult
 from wordsight.models.loading import Models
 from wordsight.models.protocols import Request
 from wordsight.reason.answers import capitalised, pooled
-from wordsight.reason.prompts import ANSWER_TOKENS, vision_prompt
+from wordsight.reason.prompts import ANSWER_TOKENS, SPARE_TOKENS, vision_prompt
 
 BEAMS = 8
 
@@ -15,7 +15,15 @@ def propose(cases: Sequence[Case], models: Models, beams: int = BEAMS) -> None:
     asked = [
         (
             case,
-            Request(vision_prompt(case), beams, (), ANSWER_TOKENS, "", (*case.pictures.values(),)),
+            Request(
+                vision_prompt(case),
+                beams,
+                (),
+                ANSWER_TOKENS,
+                "",
+                (*case.pictures.values(),),
+                SPARE_TOKENS,
+            ),
         )
         for case in cases
         if case.pictures and models.vision_answers

@@ -13,6 +13,7 @@ from wordsight.reason.wording import plain_label, spoken
 from wordsight.records import Candidate, Item
 
 ANSWER_TOKENS = 10
+SPARE_TOKENS = 30
 READER_INSTRUCTION = (
     "Answer the question about an image in one to three words. The context describes the image. "
     "The candidates come from a small vision model that saw it, each with its confidence. "

@@ -1,6 +1,7 @@
 """Have a local LLM score the candidates for an open question, and add its own."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,7 +9,7 @@ from dataclasses import replace
 from wordsight.cases import Case, Proposal, Solved, consult_each
 from wordsight.models.protocols import Completion, LanguageModel, Request
 from wordsight.reason.answers import log_sum, meaning, pooled
-from wordsight.reason.prompts import ANSWER_TOKENS, llm_prompt
+from wordsight.reason.prompts import ANSWER_TOKENS, SPARE_TOKENS, llm_prompt
 from wordsight.records import Item, Observation, UsedExample
 
 # Beside the vision model's answers, a longer one is a sentence, and seldom right.
@@ -36,15 +37,15 @@ def weigh(cases: Sequence[Case], llm: LanguageModel, witness: str, own_answers: 
     raw = getattr(llm, "continues_text", False)
 
     def requests(case: Case) -> list[Request]:
-        options = tuple(p.text for p in case.proposals if witness not in p.scores)
+        options = tuple(_as_read(p.text, case) for p in case.proposals if witness not in p.scores)
         if not (options or own_answers):
             return []
         shown = replace(case, examples=_FORMAT_EXAMPLES) if raw and not case.examples else case
         questions = [rewrite.text for rewrite in case.rewrites] or [""]
-        return [
-            Request(llm_prompt(shown, llm, question), own_answers, options, ANSWER_TOKENS, raw=raw)
-            for question in questions
-        ]
+        request = Request("", own_answers, options, ANSWER_TOKENS, raw=raw)
+        if own_answers == 1:  # the answer may be this reply, which must then be whole
+            request = replace(request, spare_tokens=SPARE_TOKENS)
+        return [replace(request, prompt=llm_prompt(shown, llm, each)) for each in questions]
 
     completions = defaultdict(list)
     for case, _, completion in consult_each(llm, cases, requests):
@@ -52,6 +53,13 @@ def weigh(cases: Sequence[Case], llm: LanguageModel, witness: str, own_answers: 
     for case in cases:
         if id(case) in completions and not case.error:
             _take(case, witness, completions[id(case)])
+
+
+def _as_read(answer: str, case: Case) -> str:
+    """The LLM copies a sign's capitals, and would find the same word without them unlikely."""
+    signs = " ".join(each.text for each in case.observations if each.kind == "ocr")
+    found = signs and re.search(rf"\b{re.escape(answer)}\b", signs, re.IGNORECASE)
+    return found[0] if found else answer
 
 
 def _take(case: Case, witness: str, completions: Sequence[Completion]) -> None:
