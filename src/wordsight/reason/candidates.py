@@ -12,22 +12,8 @@ BEAMS = 8
 
 
 def propose(cases: Sequence[Case], models: Models, beams: int = BEAMS) -> None:
-    asked = [
-        (
-            case,
-            Request(
-                vision_prompt(case),
-                beams,
-                (),
-                ANSWER_TOKENS,
-                "",
-                (*case.pictures.values(),),
-                SPARE_TOKENS,
-            ),
-        )
-        for case in cases
-        if case.pictures and models.vision_answers
-    ]
+    seen = [case for case in cases if case.pictures and models.vision_answers]
+    asked = [(case, _request(case, beams, spare_tokens=SPARE_TOKENS)) for case in seen]
     for case, _, completion in consult(models.vision, asked) if asked else []:
         case.proposals = [
             Proposal(answer.text, {"vision": answer.logprob or 0.0})
@@ -41,9 +27,15 @@ def score_by_sight(cases: Sequence[Case], models: Models) -> None:
     for case in cases:
         unscored = [p.text for p in case.proposals if "vision" not in p.scores]
         if 0 < len(unscored) < len(case.proposals):
-            options, pictures = tuple(map(capitalised, unscored)), (*case.pictures.values(),)
-            asked.append((case, Request(vision_prompt(case), options=options, pictures=pictures)))
+            asked.append((case, _request(case, options=tuple(map(capitalised, unscored)))))
     for case, _, completion in consult(models.vision, asked) if asked else []:
         proposals = [p for p in case.proposals if "vision" not in p.scores]
         for proposal, score in zip(proposals, completion.scores, strict=True):
             proposal.scores["vision"] = score
+
+
+def _request(
+    case: Case, beams: int = 0, options: tuple[str, ...] = (), spare_tokens: int = 0
+) -> Request:
+    pictures = tuple(case.pictures.values())
+    return Request(vision_prompt(case), beams, options, ANSWER_TOKENS, "", pictures, spare_tokens)
