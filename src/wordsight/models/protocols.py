@@ -56,6 +56,8 @@ class Completer(Protocol):
 
 @runtime_checkable
 class LanguageModel(Completer, Protocol):
+    """A decoder-only model may also set `continues_text = True`, to be sent raw prompts."""
+
     @property
     def hosted(self) -> bool:
         """Whether requests cost a round trip. Such a model reads candidates and picks one."""

@@ -34,12 +34,12 @@ _FORMAT_EXAMPLES = [
 
 def weigh(cases: Sequence[Case], llm: LanguageModel, witness: str, own_answers: int) -> None:
     """Give each proposal that lacks one a score under the name `witness`."""
-    raw = getattr(llm, "continues_text", False)
 
     def requests(case: Case) -> list[Request]:
         options = tuple(_as_read(p.text, case) for p in case.proposals if witness not in p.scores)
         if not (options or own_answers):
             return []
+        raw = getattr(llm, "continues_text", False) and not case.template
         shown = replace(case, examples=_FORMAT_EXAMPLES) if raw and not case.examples else case
         questions = [rewrite.text for rewrite in case.rewrites] or [""]
         request = Request("", own_answers, options, ANSWER_TOKENS, raw=raw)
