@@ -82,6 +82,11 @@ def test_the_baselines_use_one_model_each():
     ]
 
 
+def test_an_option_mark_is_no_answer():
+    result = ask(SEEN, {"(iii)": 0.5, "b)": 0.3, "styling": 0.1}, method="caption")
+    assert (result.answer, result.confidence) == ("styling", pytest.approx(0.1))
+
+
 def test_variants_pool_their_probability():
     seen = {"Three.": 0.4, "Two.": 0.3, "2.": 0.25}
     assert ask(seen, {"three": 0.5, "two": 0.5}).answer == "two"

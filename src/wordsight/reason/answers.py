@@ -4,12 +4,15 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 
+from wordsight.cases import Case
 from wordsight.records import Reply
 
 _LEAD_IN = re.compile(r"^(?:(?:the |short )?answer(?: is|\s*:)\s*)+")
 _ECHOED_CONFIDENCE = re.compile(r"\s*\((?:[01]\.\d*|\d+%)\)?.*")
 _NEXT_SENTENCE = re.compile(r"(?<=\w{4})[.!?]\s.*")
 _ARTICLE = re.compile(r"^(?:(?:a|an|the) +)+(?=\w)")
+# Flan-T5 at times takes a question for multiple choice, and replies "(iii)" or "b)".
+_OPTION_MARK = re.compile(r"[\[(]?(?:[ivx]+|[a-e\d])[\])]|iii")
 _EDGES = " \"'`*“”.,;:!?"
 _NEGATIONS = {"no", "not", "non", "neither", "never", "t"}  # the last is from "isn't"
 _COLOURS = "red orange yellow green blue purple pink brown black white gray grey silver gold tan"
@@ -40,6 +43,14 @@ def meaning(answer: str) -> str:
     return " ".join(_DIGITS.get(word, word) for word in words)
 
 
+def is_answer(reply: str) -> bool:
+    return bool(meaning(reply)) and not _OPTION_MARK.fullmatch(clean(reply))
+
+
+def is_struck(case: Case, answer: str) -> bool:
+    return meaning(answer) in map(meaning, case.item.struck)
+
+
 def is_perceptual(answer: str) -> bool:
     """Whether an answer is a yes or no, a small count or a colour."""
     return all(word in _PERCEPTS or word in _DIGITS.values() for word in meaning(answer).split())
@@ -65,8 +76,8 @@ def pooled(replies: Iterable[Reply]) -> list[Reply]:
     """Clean answers with their variants' probabilities added up, under the first one's wording."""
     variants: dict[str, list[Reply]] = {}
     for reply in replies:
-        if key := meaning(reply.text):
-            variants.setdefault(key, []).append(reply)
+        if is_answer(reply.text):
+            variants.setdefault(meaning(reply.text), []).append(reply)
     answers = []
     for group in variants.values():
         known = [reply.logprob for reply in group if reply.logprob is not None]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from wordsight.cases import Case, Proposal, consult_each, live
 from wordsight.models.loading import Models
 from wordsight.models.protocols import LanguageModel, Request
-from wordsight.reason.answers import is_perceptual, meaning, pooled, softmax
+from wordsight.reason.answers import is_perceptual, is_struck, meaning, pooled, softmax
 from wordsight.reason.candidates import score_by_sight
 from wordsight.reason.prompts import ANSWER_TOKENS, llm_prompt
 from wordsight.reason.weighing import weigh
@@ -21,6 +21,7 @@ SECOND_OPINION_WEIGHTS = {"vision": 0.38, "llm": 0.1, "second_llm": 0.35}
 # At high effort, only answers less sure than this pay for the second LLM.
 SURE_ENOUGH = 0.7
 SECOND_LLM_ANSWERS = 3
+SECOND_TRY_ANSWERS = 12  # where the LLM's likeliest reply was no answer
 
 
 def choose(cases: Sequence[Case], settings: Settings, models: Models) -> None:
@@ -28,6 +29,7 @@ def choose(cases: Sequence[Case], settings: Settings, models: Models) -> None:
         _let_llm_decide(cases, models.llm)
     elif cases and settings.parts.llm_answers:
         weigh(cases, models.llm, "llm", own_answers=1)
+        weigh([case for case in cases if not case.proposals], models.llm, "llm", SECOND_TRY_ANSWERS)
         if settings.effort == "high":
             _second_opinion([case for case in live(cases) if _is_doubtful(case)], models)
     for case in live(cases):
@@ -55,7 +57,7 @@ def _let_llm_decide(cases: Sequence[Case], llm: LanguageModel) -> None:
         answers = pooled(completion.replies)
         if not answers:
             case.error = f"the reply {completion.replies[0].text!r} holds no answer"
-        elif not _is_struck(answers[0].text, case):
+        elif not is_struck(case, answers[0].text):
             text, logprob = answers[0].text, answers[0].logprob
             sure = None if logprob is None else math.exp(logprob)
             others = [c for c in _ranked(case) if meaning(c.text) != meaning(text)]
@@ -69,12 +71,12 @@ def _runner_up(candidate: Candidate, winner: float | None) -> Candidate:
 
 
 def _ranked(case: Case) -> list[Candidate]:
-    proposals = [p for p in case.proposals if not _is_struck(p.text, case)]
+    proposals = [p for p in case.proposals if not is_struck(case, p.text)]
     if not proposals:
         return []
-    if len(case.proposals) == 1:
-        # With nothing to compare it with, an answer is as sure as its models found it likely.
-        shares = [math.exp(max(proposals[0].scores.values()))]
+    if len(case.proposals) == 1 or all(p.scores.keys() == {"llm"} for p in case.proposals):
+        # With no rival or no second witness, an answer is as sure as it was found likely.
+        shares = [math.exp(max(proposal.scores.values())) for proposal in proposals]
     else:
         weights = _weights(case)
         shares = softmax([_score(proposal, case, weights) for proposal in proposals])
@@ -107,7 +109,3 @@ def _sight_leads(case: Case) -> bool:
 def _is_doubtful(case: Case) -> bool:
     best = _ranked(case)[:1]
     return not best or ((best[0].confidence or 0) < SURE_ENOUGH and not _sight_leads(case))
-
-
-def _is_struck(answer: str, case: Case) -> bool:
-    return meaning(answer) in map(meaning, case.item.struck)

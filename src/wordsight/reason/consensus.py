@@ -12,8 +12,8 @@ from wordsight.cases import Case, Proposal, live
 from wordsight.models.frequencies import words_of
 from wordsight.models.loading import Models
 from wordsight.models.protocols import LanguageModel
-from wordsight.reason.answers import log_sum, softmax
-from wordsight.reason.voting import is_struck, vote
+from wordsight.reason.answers import is_struck, log_sum, softmax
+from wordsight.reason.voting import vote
 from wordsight.reason.weighing import weigh
 from wordsight.records import Candidate, Item
 from wordsight.settings import Settings

@@ -1,7 +1,6 @@
 """The published methods' answers: one from each prompt, pooled, and then chosen among."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -11,7 +10,7 @@ from wordsight.cases import Case, Solved, consult, consult_each, live
 from wordsight.models.loading import Models
 from wordsight.models.protocols import Completion, LanguageModel, Request
 from wordsight.reason import layouts
-from wordsight.reason.answers import clean, meaning
+from wordsight.reason.answers import clean, is_answer, is_struck, meaning
 from wordsight.reason.prompts import ANSWER_TOKENS
 from wordsight.records import Candidate, Reply
 from wordsight.settings import Settings
@@ -19,8 +18,6 @@ from wordsight.settings import Settings
 _LAYOUTS = {"rq": layouts.ANSWERING, "pica": layouts.PICA, "prophet": layouts.PROPHET}
 _SYNTHETIC_WHEN_CHOOSING = 5
 SPARE_BEAMS = 12
-# Flan-T5 often takes these prompts for multiple choice, and replies "(iii)" or "b)".
-_OPTION_MARK = re.compile(r"[\[(]?(?:[ivx]+|[a-e\d])[\])]|ii|iii|iv")
 
 
 class Vote(NamedTuple):
@@ -108,7 +105,7 @@ def _replies(
 def _usable(case: Case, completion: Completion) -> Reply | None:
     for reply in completion.replies:
         text = clean(reply.text)
-        if meaning(text) and not (_OPTION_MARK.fullmatch(text) or is_struck(case, text)):
+        if is_answer(text) and not is_struck(case, text):
             return reply
     return None
 
@@ -160,7 +157,3 @@ def _choose(cases: Sequence[Case], llm: LanguageModel, settings: Settings) -> No
 
 def _chance(reply: Reply) -> float | None:
     return None if reply.logprob is None else math.exp(reply.logprob)
-
-
-def is_struck(case: Case, answer: str) -> bool:
-    return meaning(answer) in map(meaning, case.item.struck)
