@@ -48,7 +48,7 @@ class Work:
     peers: list[Peer]
 
 
-def all_work(photos: Path, scratch: Path) -> dict[str, Work]:
+def all_work(photos: Path, aokvqa: Path | None, scratch: Path) -> dict[str, Work]:
     llm, vision = Settings().llm, Settings().vision
     direct = [Peer("vision model asked directly", "vision", vision)]
     sixty = workloads.photos(photos, 60, scratch / "60")
@@ -58,6 +58,7 @@ def all_work(photos: Path, scratch: Path) -> dict[str, Work]:
         Peer("transformers, batched", "batched", llm, sample=128),
         Peer("CTranslate2 int8", "ctranslate2", llm),
     ]
+    prompts = workloads.real_prompts(aokvqa, 1000) if aokvqa else workloads.text_prompts(1000)
     return {
         "five": Work("60 images x 5 questions", workloads.asked(sixty, 5), ["ask"], direct),
         "one": Work("200 images x 1 question", workloads.asked(many, 1), ["ask"], direct),
@@ -67,7 +68,7 @@ def all_work(photos: Path, scratch: Path) -> dict[str, Work]:
             ["describe"],
             [Peer("transformers captioning, batched", "vision", vision)],
         ),
-        "text": Work("1,000 text prompts", workloads.text_prompts(1000), ["ask"], text_peers),
+        "text": Work("1,000 text prompts", prompts, ["ask"], text_peers),
         "prefix": Work(
             "6 prompts, 1,000 shared tokens",
             workloads.shared_prefix(),
@@ -123,11 +124,14 @@ def compare(work: Work, scratch: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--photos", type=Path, default=HERE.parent / "examples", help="JPEG folder")
+    parser.add_argument(
+        "--aokvqa", type=Path, help="folder of its training file and descriptions.jsonl"
+    )
     parser.add_argument("--only", nargs="+", help="five, one, describe, text, prefix, first")
     arguments = parser.parse_args()
     print("| Work | Program | Seconds | Peak GB | wordsight is faster by |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
-        works = all_work(arguments.photos, Path(scratch))
+        works = all_work(arguments.photos, arguments.aokvqa, Path(scratch))
         for name in arguments.only or works:
             compare(works[name], Path(scratch))
             if name == "first":

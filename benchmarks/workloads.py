@@ -1,6 +1,7 @@
 """Seeded inputs for the speed benchmark. Nothing was tuned on them."""
 
 import itertools
+import json
 import random
 from pathlib import Path
 
@@ -50,6 +51,16 @@ def scenes() -> list[str]:
 def text_prompts(count: int) -> list[dict]:
     pairs = random.Random(0).sample(list(itertools.product(scenes(), QUESTIONS)), count)
     return [{"description": f"A photo of {scene}.", "question": q} for scene, q in pairs]
+
+
+def real_prompts(folder: Path, count: int) -> list[dict]:
+    """The last of A-OKVQA's training questions, each with its image's caption."""
+    lines = (folder / "descriptions.jsonl").read_text().splitlines()
+    captions = {row["image"]: row["description"] for row in map(json.loads, lines)}
+    return [
+        {"description": captions[f"{each['image_id']:012}.jpg"], "question": each["question"]}
+        for each in json.loads((folder / "aokvqa_v1p0_train.json").read_text())[-count:]
+    ]
 
 
 def shared_prefix() -> list[dict]:

@@ -21,7 +21,7 @@ SECOND_OPINION_WEIGHTS = {"vision": 0.38, "llm": 0.1, "second_llm": 0.35}
 # At high effort, only answers less sure than this pay for the second LLM.
 SURE_ENOUGH = 0.7
 SECOND_LLM_ANSWERS = 3
-SECOND_TRY_ANSWERS = 12  # where the LLM's likeliest reply was no answer
+SECOND_TRY_ANSWERS = 8  # where the LLM's likeliest reply was no answer
 
 
 def choose(cases: Sequence[Case], settings: Settings, models: Models) -> None:

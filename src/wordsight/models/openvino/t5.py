@@ -48,7 +48,7 @@ def _convert_encoder(model: Module, folder: Path, precision: str) -> None:
     x = rms_norm(x, model.encoder.final_layer_norm)
     crosses = [block.layer[1].EncDecAttention for block in model.decoder.block]
     outputs = [node for cross in crosses for node in by_head(x, cross.k, cross.v)]
-    graph.save(outputs, folder / "encoder")
+    graph.save(outputs, folder / "encoder", bf16=True, fuse=False)
 
 
 def _convert_decoder(model: Module, folder: Path, precision: str) -> None:
@@ -73,7 +73,7 @@ def _convert_decoder(model: Module, folder: Path, precision: str) -> None:
     if config.scale_decoder_outputs:
         x = x * constant(config.d_model**-0.5)
     outputs = [*attend.new_memory, *graph.next_token(x, model.lm_head)]
-    # With so few queries a prompt, OpenVINO's fused attention is three times slower.
+    # OpenVINO's fused attention is slower on short prompts; with so few queries, by three times.
     graph.save(outputs, folder / "decoder", fuse=False)
 
 
