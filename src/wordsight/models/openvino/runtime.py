@@ -22,7 +22,7 @@ def is_supported(config: dict[str, Any]) -> bool:
         case "llama":
             rope = config.get("rope_parameters") or config.get("rope_scaling") or {}
             plain_rope = rope.get("rope_type", rope.get("type", "default")) == "default"
-            return plain_rope and config.get("hidden_act", "silu") == "silu"
+            return bool(plain_rope and config.get("hidden_act", "silu") == "silu")
         case "idefics3" | "smolvlm":
             activation = config["vision_config"].get("hidden_act", "gelu_pytorch_tanh")
             text = {"model_type": "llama", **config["text_config"]}
