@@ -48,9 +48,9 @@ class Finders:
     @cached_property
     def text(self) -> Finder:
         def load() -> Look:
-            from wordsight.models.ocr import TextReader
+            from wordsight.models.ocr import text_reader
 
-            return TextReader()
+            return text_reader()
 
         release = _release("rapidocr", "rapidocr", extra="ocr")
         return Finder("RapidOCR PP-OCRv6-small", f"{release} openvino", load, side=3000)

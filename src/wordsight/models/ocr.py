@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from itertools import product
 from pathlib import Path
 
@@ -24,6 +24,14 @@ _SMALL_IMAGE_PIXELS = 1_000_000  # read at twice their size
 _SHORTEST_SIDE = 64
 _LEAST_CONTRAST = 0.1  # of pixels from -1 to 1; in a blank tile the network imagines text
 _MODELS = {"Det": "PP-OCRv6_det_small.onnx", "Rec": "PP-OCRv6_rec_small.onnx"}
+
+
+@cache
+def text_reader() -> "TextReader":
+    """Kept for good. Each of RapidOCR's OpenVINO cores installs a stack for signals, and freeing
+    them out of order leaves a dead one in place: the next Ctrl-C would crash the process.
+    """
+    return TextReader()
 
 
 class TextReader:
