@@ -80,8 +80,15 @@ def _ranked(case: Case) -> list[Candidate]:
     else:
         weights = _weights(case)
         shares = softmax([_score(proposal, case, weights) for proposal in proposals])
+        shares = [share * _chance_of_any(case) for share in shares]
     ranked = sorted(zip(shares, proposals, strict=True), key=lambda pair: -pair[0])
     return [Candidate(proposal.text, share) for share, proposal in ranked]
+
+
+def _chance_of_any(case: Case) -> float:
+    """Where the vision model's belief lies outside the candidates, all of them may be wrong."""
+    seen = [math.exp(p.scores["vision"]) for p in case.proposals if "vision" in p.scores]
+    return math.sqrt(min(1.0, sum(seen))) if seen else 1.0
 
 
 def _score(proposal: Proposal, case: Case, weights: dict[str, float]) -> float:
