@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -55,15 +56,18 @@ def progress(total: int) -> Iterator[Callable[..., None]]:
 
 @contextmanager
 def _lines(pace: _Pace) -> Iterator[Callable[[], None]]:
-    due = time.monotonic() + SECONDS_BETWEEN_LINES
+    # On a clock, not on a row: rows come in bursts, and a burst's first would bear all its time.
+    finished = threading.Event()
 
-    def show() -> None:
-        nonlocal due
-        if time.monotonic() >= due:
-            due = time.monotonic() + SECONDS_BETWEEN_LINES
+    def report() -> None:
+        while not finished.wait(SECONDS_BETWEEN_LINES):
             log.info("%s", pace)
 
-    yield show
+    threading.Thread(target=report, daemon=True).start()
+    try:
+        yield lambda: None
+    finally:
+        finished.set()
 
 
 @contextmanager
