@@ -60,7 +60,7 @@ def seconds(run, rows: list[dict]) -> float:
         results = list(run(rows))
         # A random model's reply is now and then all punctuation; the work is done all the same.
         errors = {getattr(result, "error", None) for result in results}
-        assert errors <= {None, "no model gave an answer"}, errors
+        assert errors <= {None, "no usable answer"}, errors
         return time.perf_counter() - started
 
 

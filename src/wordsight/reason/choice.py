@@ -21,22 +21,25 @@ SECOND_OPINION_WEIGHTS = {"vision": 0.38, "llm": 0.1, "second_llm": 0.35}
 # At high effort, only answers less sure than this pay for the second LLM.
 SURE_ENOUGH = 0.7
 SECOND_LLM_ANSWERS = 3
-SECOND_TRY_ANSWERS = 8  # where the LLM's likeliest reply was no answer
+# The LLM is asked for more replies for as long as none of them is an answer.
+OWN_ANSWERS = (1, 8, 32)
 
 
 def choose(cases: Sequence[Case], settings: Settings, models: Models) -> None:
     if cases and settings.parts.llm_answers and models.llm.hosted:
         _let_llm_decide(cases, models.llm)
     elif cases and settings.parts.llm_answers:
-        weigh(cases, models.llm, "llm", own_answers=1)
-        weigh([case for case in cases if not case.proposals], models.llm, "llm", SECOND_TRY_ANSWERS)
+        asked = cases
+        for count in OWN_ANSWERS:
+            weigh(asked, models.llm, "llm", count)
+            asked = [case for case in asked if not case.proposals]
         if settings.effort == "high":
             _second_opinion([case for case in live(cases) if _is_doubtful(case)], models)
     for case in live(cases):
         case.candidates = case.candidates or _ranked(case)
         if not case.candidates:
             struck = case.proposals and case.item.struck
-            case.error = "every candidate was struck" if struck else "no model gave an answer"
+            case.error = "every candidate was struck" if struck else "no usable answer"
 
 
 def _second_opinion(cases: Sequence[Case], models: Models) -> None:

@@ -39,10 +39,8 @@ def agree(cases: Sequence[Case], settings: Settings, models: Models) -> None:
     alone = {id(case): _alone(case) for case in cases}
     _weigh_copies([(case, copy) for case in cases for copy in alone[id(case)]], models.llm, 0)
     for case in live(cases):
-        if case.proposals:
+        if case.proposals:  # any other case is left to `choose`, which looks further
             case.candidates = _ranked(case, alone[id(case)])
-        else:
-            case.error = "no usable answer"
 
 
 def _alone(case: Case) -> list[Case]:
