@@ -33,9 +33,6 @@ class Models:
         }
         return {role: getattr(self._settings, role) for role, is_used in used.items() if is_used}
 
-    def identities(self) -> dict[str, str]:
-        return {role: getattr(self, role).identity for role in self.names()}
-
     def observer_identities(self) -> dict[str, str]:
         """Of every model that puts images into words. Finding one may download it."""
         seeing = self.captioners if self._observes_with_vision else []

@@ -81,9 +81,9 @@ def _ranked(case: Case) -> list[Candidate]:
         # With no rival or no second witness, an answer is as sure as it was found likely.
         shares = [math.exp(max(proposal.scores.values())) for proposal in proposals]
     else:
-        weights = _weights(case)
+        weights, chance = _weights(case), _chance_of_any(case)
         shares = softmax([_score(proposal, case, weights) for proposal in proposals])
-        shares = [share * _chance_of_any(case) for share in shares]
+        shares = [share * chance for share in shares]
     ranked = sorted(zip(shares, proposals, strict=True), key=lambda pair: -pair[0])
     return [Candidate(proposal.text, share) for share, proposal in ranked]
 
