@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
@@ -17,8 +18,9 @@ from wordsight.models.loading import Models
 from wordsight.reason.examples import ExamplePool
 from wordsight.reason.wording import check_choices
 from wordsight.records import Example, Item, Result, Variable
-from wordsight.runs.variables import as_tags, asking, gathered, label_variables
-from wordsight.runs.windows import windows
+from wordsight.runs.cluster import run_on_ray
+from wordsight.runs.variables import answer_variables, as_tags, asking, label_variables
+from wordsight.runs.windows import Kind, Work, run_here
 from wordsight.settings import make_settings
 
 AnyImage: TypeAlias = str | Path | bytes | Image
@@ -61,11 +63,12 @@ class Wordsight:
         return self
 
     def describe(self, image: AnyImage) -> Result:
-        return next(self.describe_all([{"image": image}]))
+        return self._describing([*self._items([{"image": image}])])[0]
 
     def ask(self, image: AnyImage | None, question: str, **columns: Any) -> Result:
         """`columns` are a table's: `choices`, `text`, `image2`, `description`, `id`."""
-        return next(self.run([{"image": image, "question": question, **columns}]))
+        row = {"image": image, "question": question, **columns}
+        return self.answering([*self._items([row])])[0]
 
     def classify(
         self, image: AnyImage | None, labels: Sequence[str], question: str = "", **columns: Any
@@ -79,7 +82,7 @@ class Wordsight:
                 self._pools_by_question[question] = self._new_pool(examples)
             pool = self._pools_by_question[question]
         row = {"image": image, "question": question, "choices": labels, **columns}
-        return self._answer([*self._items([row])], pool)[0]
+        return self._answering(pool)([*self._items([row])])[0]
 
     def check_labels(self, labels: Sequence[str]) -> None:
         """Refuse, before any row is read, labels that the LLM cannot tell apart."""
@@ -94,8 +97,7 @@ class Wordsight:
 
     def run(self, rows: Iterable[Row]) -> Iterator[Result]:
         """Answer rows in batches, as they come, and yield the results in the same order."""
-        for window in windows(self._items(rows), self.settings.device):
-            yield from self._answer(window, self._pool)
+        return self.in_windows(self.answering, rows)
 
     def code(
         self, rows: Iterable[Row], variables: Sequence[Variable], coded: Coded | None = None
@@ -107,13 +109,8 @@ class Wordsight:
             known = (coded or {}).get(each.name, ())
             pool = self._new_pool([Example(asking(each, e.item), e.answer) for e in known])
             groups.setdefault(pool, []).append(each)
-        for window in windows(self._items(rows), self.settings.device):
-            answers: dict[str, list[Result]] = {}
-            for pool, group in groups.items():
-                done = self._answer([asking(each, item) for item in window for each in group], pool)
-                answers |= {each.name: done[n :: len(group)] for n, each in enumerate(group)}
-            for n in range(len(window)):
-                yield gathered({each.name: answers[each.name][n] for each in variables})
+        works = [(self._answering(pool), group) for pool, group in groups.items()]
+        return self.in_windows(partial(answer_variables, variables, works), rows)
 
     def tag(
         self, rows: Iterable[Row], labels: Sequence[str], question: str = ""
@@ -124,11 +121,27 @@ class Wordsight:
         return (as_tags(result, question) for result in results)
 
     def describe_all(self, rows: Iterable[Row]) -> Iterator[Result]:
-        for window in windows(self._items(rows), self.settings.device):
-            yield from pipeline.describe(window, self.settings, self.models)
+        return self.in_windows(self._describing, rows)
 
-    def _answer(self, items: Sequence[Item], pool: ExamplePool | None) -> list[Result]:
-        return pipeline.answer(items, self.settings, self.models, pool)
+    def in_windows(
+        self, work: Work, rows: Iterable[Row], kind: Kind | None = None
+    ) -> Iterator[Result]:
+        """Put the rows through `work`, in this process or on Ray."""
+        if self.settings.ray:
+            return run_on_ray(work, self._items(rows), self.models, kind)
+        return run_here(work, self._items(rows), self.settings.device, kind)
+
+    @property
+    def answering(self) -> Work:
+        """Answers one window, with the present examples."""
+        return self._answering(self._pool)
+
+    def _answering(self, pool: ExamplePool | None) -> Work:
+        return partial(pipeline.answer, settings=self.settings, models=self.models, pool=pool)
+
+    @property
+    def _describing(self) -> Work:
+        return partial(pipeline.describe, settings=self.settings, models=self.models)
 
     def _new_pool(self, examples: Sequence[Example]) -> ExamplePool | None:
         described = [Example(self._described(each.item), each.answer) for each in examples]

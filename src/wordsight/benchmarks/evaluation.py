@@ -1,7 +1,8 @@
 """Run a benchmark's items through the pipeline that `ask` and `classify` use."""
 
 import copy
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol, Self
 
@@ -11,6 +12,7 @@ from wordsight.benchmarks.grading import graded, mark_in, prediction_in, summari
 from wordsight.errors import UsageError
 from wordsight.files.descriptions import Descriptions
 from wordsight.records import Example, Item, Result
+from wordsight.runs.windows import Kind, Work
 from wordsight.settings import Settings
 
 
@@ -22,7 +24,12 @@ class Answerer(Protocol):
 
     def use_examples(self, examples: Iterable[Example]) -> Self: ...
 
-    def run(self, rows: Iterable[Item]) -> Iterator[Result]: ...
+    @property
+    def answering(self) -> Work: ...
+
+    def in_windows(
+        self, work: Work, rows: Iterable[Item], kind: Kind | None
+    ) -> Iterator[Result]: ...
 
 
 class Evaluation:
@@ -41,20 +48,17 @@ class Evaluation:
         self.examples = {fold: self._examples_for(fold) for fold in folds}
         # The copies share the loaded models, and each has its own pool of examples.
         self._by_fold = {
-            fold: copy.copy(sight).use_examples(examples)
+            fold: copy.copy(sight).use_examples(examples).answering
             for fold, examples in self.examples.items()
         }
 
     def answer(self, items: Iterable[Item]) -> Iterator[Result]:
         """In the items' order, though each fold's items are batched on their own."""
         if not self._by_fold:
-            return self._sight.run(items)
-        placed = [(self._cases[item.id].fold, item) for item in items]
-        streams = {
-            fold: sight.run([item for its_fold, item in placed if its_fold == fold])
-            for fold, sight in self._by_fold.items()
-        }
-        return (next(streams[fold]) for fold, _ in placed)
+            return self._sight.in_windows(self._sight.answering, items, None)
+        folds = {item_id: case.fold for item_id, case in self._cases.items()}
+        work = partial(_answer_fold, self._by_fold, folds)
+        return self._sight.in_windows(work, items, lambda item: folds[item.id])
 
     def grade(self, result: Result) -> Result:
         """References meet a row only here, once the pipeline is done with it."""
@@ -96,6 +100,12 @@ class Evaluation:
                 f"found none of the {what}: expected, for one, {_missing_image(items[0])}. "
                 "Without images, give --descriptions that fit them, or use --method blind"
             )
+
+
+def _answer_fold(
+    works: Mapping[str, Work], folds: Mapping[str, str], items: Sequence[Item]
+) -> list[Result]:
+    return works[folds[items[0].id]](items)
 
 
 def _missing_image(item: Item) -> Path | None:

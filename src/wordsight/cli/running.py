@@ -36,6 +36,8 @@ class Job:
         files = [form.codebook, *map(options.get, ("examples", "descriptions"))]
         self.inputs = [source.path, *filter(None, files)]
         check_names(delivery.outputs, self.inputs, delivery.overwrite)
+        if delivery.dry_run:  # a few rows, which this process times
+            options = options | {"ray": None, "workers": None}
         self.plan = make_plan(form, source, options)
         self.sight, self.answer = self.plan.sight, self.plan.answer
         self.rows = self.undescribed = 0

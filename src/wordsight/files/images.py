@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, singledispatch
 from pathlib import Path
 
 import numpy as np
@@ -39,6 +39,7 @@ class Picture:
     frames: int = field(default=1, compare=False)  # only the first is decoded
 
 
+@singledispatch  # a worker on Ray asks the machine that has the file
 def identify(source: ImageSource) -> Picture:
     """Check the header and hash the content."""
     sha256 = content_hash(source)
@@ -56,6 +57,7 @@ def decode(source: ImageSource, side: int) -> Image.Image:
         return _flatten(ImageOps.exif_transpose(image))
 
 
+@singledispatch
 def content_hash(source: ImageSource) -> str:
     if isinstance(source, bytes):
         return hashlib.sha256(source).hexdigest()
@@ -154,7 +156,8 @@ def _opened(source: ImageSource) -> Iterator[Image.Image]:
             stack.enter_context(_callers_images)
             image = source
         else:
-            file = io.BytesIO(source) if isinstance(source, bytes) else source
+            file = io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
+            stack.enter_context(file)
             with _our_pixel_limit:
                 image = stack.enter_context(Image.open(file, formats=FORMATS))
         if image.width * image.height > MAX_PIXELS:

@@ -15,23 +15,31 @@ from wordsight.settings import Settings
 
 class Models:
     def __init__(self, settings: Settings, **own: Completer | Embedder) -> None:
-        self._settings = settings
+        self.settings = settings
         self.finders = Finders(settings)
         self.aids = Aids(settings)
         self.embeds = False  # set by whatever will use the embedder: examples, or a shortlist
+        self._own = own
         vars(self).update(own)  # a caller's own model stands in for the property of that name
+
+    def portable(self) -> dict[str, Completer | Embedder]:
+        """The models that another process cannot find from the settings, by role."""
+        return self._own | ({"llm": self.llm} if self._hosted else {})
+
+    @property
+    def _hosted(self) -> bool:
+        return self.settings.llm.startswith("openai:")
 
     def names(self) -> dict[str, str]:
         """The models that the method uses, by role."""
-        parts = self._settings.parts
-        hosted = self._settings.llm.startswith("openai:")
+        parts = self.settings.parts
         used = {
             "vision": parts.vision_answers or (parts.words and self._observes_with_vision),
             "llm": parts.llm_answers,
-            "second_llm": self._settings.effort == "high" and parts.llm_answers and not hosted,
-            "embedder": self.embeds or (parts.llm_answers and bool(self._settings.rewrites)),
+            "second_llm": self.settings.effort == "high" and parts.llm_answers and not self._hosted,
+            "embedder": self.embeds or (parts.llm_answers and bool(self.settings.rewrites)),
         }
-        return {role: getattr(self._settings, role) for role, is_used in used.items() if is_used}
+        return {role: getattr(self.settings, role) for role, is_used in used.items() if is_used}
 
     def observer_identities(self) -> dict[str, str]:
         """Of every model that puts images into words. Finding one may download it."""
@@ -41,43 +49,43 @@ class Models:
 
     @property
     def _observes_with_vision(self) -> bool:
-        return self._settings.observers != ("ocr",)
+        return self.settings.observers != ("ocr",)
 
     @cached_property
     def llm(self) -> LanguageModel:
-        if self._settings.llm.startswith("openai:"):
+        if self._hosted:
             from wordsight.models.server import ServerModel
 
-            return ServerModel(self._settings)
-        return self._local_llm(self._settings.llm)
+            return ServerModel(self.settings)
+        return self._local_llm(self.settings.llm)
 
     @cached_property
     def second_llm(self) -> LanguageModel:
-        return self._local_llm(self._settings.second_llm)
+        return self._local_llm(self.settings.second_llm)
 
     def _local_llm(self, name: str) -> LanguageModel:
         checkpoint = find_checkpoint(name)
         if checkpoint.sees:
             raise UsageError(f"{checkpoint.name} is a vision model: give it to --vision")
-        return LocalModel(checkpoint, choose_runtime(checkpoint, self._settings))
+        return LocalModel(checkpoint, choose_runtime(checkpoint, self.settings))
 
     @cached_property
     def vision(self) -> Completer:
-        return self._vision_model(self._settings.vision_models[0])
+        return self._vision_model(self.settings.vision_models[0])
 
     @cached_property
     def captioners(self) -> list[Completer]:
-        if self.vision.name == self._settings.vision:
+        if self.vision.name == self.settings.vision:
             return [self.vision]
-        return [self.vision, *map(self._vision_model, self._settings.vision_models[1:])]
+        return [self.vision, *map(self._vision_model, self.settings.vision_models[1:])]
 
     @property
     def vision_answers(self) -> bool:
         """False for a plain captioner, which leaves the LLM to work from the words alone."""
         answers = getattr(self.vision, "answers_questions", True)
-        if not (answers or self._settings.parts.llm_answers):
+        if not (answers or self.settings.parts.llm_answers):
             raise UsageError(
-                f"{self.vision.name} only writes captions, and the method {self._settings.method} "
+                f"{self.vision.name} only writes captions, and the method {self.settings.method} "
                 "needs a vision model that answers questions: use the method auto or caption"
             )
         return answers
@@ -85,17 +93,17 @@ class Models:
     def _vision_model(self, name: str) -> Completer:
         checkpoint = find_checkpoint(name)
         if checkpoint.config.get("model_type") in TUNED_VISION_TYPES:
-            return LocalModel(checkpoint, choose_runtime(checkpoint, self._settings))
+            return LocalModel(checkpoint, choose_runtime(checkpoint, self.settings))
         if not checkpoint.writes_about_images:
             raise UsageError(f"{checkpoint.name} is not an image-to-text model")
-        return GeneralVisionModel(checkpoint, self._settings)
+        return GeneralVisionModel(checkpoint, self.settings)
 
     @cached_property
     def embedder(self) -> Embedder:
         from wordsight.models.pytorch.runtime import SentenceEmbedder
 
-        checkpoint = find_checkpoint(self._settings.embedder)
-        return SentenceEmbedder(checkpoint, choose_device(self._settings.device))
+        checkpoint = find_checkpoint(self.settings.embedder)
+        return SentenceEmbedder(checkpoint, choose_device(self.settings.device))
 
 
 TUNED_VISION_TYPES = ("idefics3", "smolvlm")

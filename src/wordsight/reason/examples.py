@@ -28,6 +28,7 @@ _FEWEST_TEXTS = 100  # the text can pick only where it varies
 
 class ExamplePool:
     def __init__(self, examples: Sequence[Example], settings: Settings, models: Models) -> None:
+        self.makings = examples, settings, models  # for a copy in another process
         self._examples = examples
         self._settings = settings
         self._models = models

@@ -13,7 +13,15 @@ from wordsight.records import Example, ImageSource, Item
 from wordsight.settings import Settings
 
 REVISION = " revision"
-_NO_BEARING_ON_ANSWERS = {"concurrency", "timeout", "max_requests", "max_tokens", "device"}
+_NO_BEARING_ON_ANSWERS = {
+    "concurrency",
+    "timeout",
+    "max_requests",
+    "max_tokens",
+    "device",
+    "ray",
+    "workers",
+}
 _NO_BEARING_ON_DESCRIPTIONS = {"llm", "base_url", "embedder", "decode", "min_confidence"}
 _CONTENT_FIELDS = [
     field.name

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from wordsight.records import Candidate, Item, Result, Variable
+from wordsight.runs.windows import Work
 
 YES, NO = "yes", "no"
 
@@ -26,7 +27,23 @@ def asking(variable: Variable, item: Item) -> Item:
     )
 
 
-def gathered(answers: Mapping[str, Result]) -> Result:
+def answer_variables(
+    variables: Sequence[Variable],
+    groups: Sequence[tuple[Work, Sequence[Variable]]],
+    items: Sequence[Item],
+) -> list[Result]:
+    """Each group of the variables is put to its own work, as one batch."""
+    answers: dict[str, list[Result]] = {}
+    for work, group in groups:
+        done = work([asking(each, item) for item in items for each in group])
+        answers |= {each.name: done[n :: len(group)] for n, each in enumerate(group)}
+    return [
+        _gathered({each.name: answers[each.name][n] for each in variables})
+        for n in range(len(items))
+    ]
+
+
+def _gathered(answers: Mapping[str, Result]) -> Result:
     """The row is as sure as its least sure variable, and fails if any does."""
     results = list(answers.values())
     first = results[0]

@@ -3,9 +3,16 @@
 import difflib
 import re
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import ConfigDict, Field, ValidationError, field_serializer
+from pydantic import (
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
 
 from wordsight.errors import UsageError
 from wordsight.settings.labelling import LabellingSettings
@@ -68,10 +75,31 @@ class Settings(LabellingSettings, ObserverSettings, MethodSettings):
     max_tokens: int | None = Field(
         None, ge=1, description="Stop, resumably, after the server has used this many tokens."
     )
+    ray: str | None = Field(
+        None, description="Run on Ray: local, or a cluster's address, as HOST:PORT or auto."
+    )
+    workers: int | None = Field(
+        None, ge=1, le=10_000, description="Ray workers. By default one a GPU, or one for 4 cores."
+    )
 
     @property
     def observers(self) -> tuple[str, ...]:
         return self.observe or self.parts.observers
+
+    @field_validator("ray")
+    @classmethod
+    def _is_address(cls, address: str | None) -> str | None:
+        if address is None or re.fullmatch(r"local|auto|[^\s/]+:\d{1,5}", address):
+            return address
+        raise UsageError(
+            f"ray cannot be {address!r}: give local, auto or HOST:PORT, on a node of the cluster"
+        )
+
+    @model_validator(mode="after")
+    def _workers_need_ray(self) -> Self:
+        if self.workers and not self.ray:
+            raise UsageError("--workers counts Ray's workers: add --ray local")
+        return self
 
     @field_serializer("base_url", when_used="json-unless-none")
     def _without_credentials(self, url: str) -> str:

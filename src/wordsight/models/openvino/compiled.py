@@ -4,6 +4,7 @@ import ctypes
 import io
 import json
 import mmap
+import os
 import platform
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -42,6 +43,12 @@ def compiler_key() -> str:
     return cache_key(ov.get_version(), [_core().get_property("CPU", name) for name in traits])[:6]
 
 
+def _thread_limit() -> dict[str, int]:
+    """Ray sets this to a process's share of the cores. PyTorch heeds it by itself."""
+    share = os.environ.get("OMP_NUM_THREADS", "")
+    return {"INFERENCE_NUM_THREADS": int(share)} if share.isdecimal() else {}
+
+
 def release_freed_memory() -> None:
     """Buffers that grow step by step leave holes, which glibc keeps: a gigabyte in a long run."""
     if platform.libc_ver()[0] == "glibc":
@@ -60,7 +67,7 @@ class Compiled:
         with path.open("rb") as file:
             self._file = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
         content = ov.Tensor(np.frombuffer(self._file, np.uint8), shared_memory=True)
-        properties = json.loads(path.with_suffix(".json").read_bytes()) | _RUNNING
+        properties = json.loads(path.with_suffix(".json").read_bytes()) | _RUNNING | _thread_limit()
         core = _core()
         # Loading keeps one core busy, so several graphs do it side by side.
         self._request = _loaders.submit(

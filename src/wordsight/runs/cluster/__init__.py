@@ -1,0 +1,25 @@
+"""Windows of rows on Ray Data. Workers compute; the driver keeps files, keys and budgets."""
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from wordsight.errors import require
+from wordsight.models.loading import Models
+from wordsight.records import Item, Result
+from wordsight.runs.windows import Kind, Work
+
+os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")  # its notes would mix with ours
+
+
+def run_on_ray(
+    work: Work, items: Iterable[Item], models: Models, kind: Kind | None
+) -> Iterator[Result]:
+    items = iter(items)
+    if first := next(items, None):  # a run with nothing left to do needs no cluster
+        for module in ("ray", "pandas"):
+            require(module, "ray")
+        from wordsight.runs.cluster.driver import drive
+
+        yield from drive(work, chain([first], items), models, kind)
