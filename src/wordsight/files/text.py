@@ -8,22 +8,17 @@ from typing import Any
 from wordsight.errors import UsageError
 
 # A few accented letters fit many code pages equally well, so the rarer ones need --encoding.
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-SAMPLE_BYTES = 1 << 16
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+SAMPLE_BYTES = 32 * 2**20  # the first accent may stand far down a table
 
 
 def detect_encoding(path: Path) -> str:
     import chardet
 
     with path.open("rb") as file:
-        # Plain ASCII says nothing, and the first accent may stand far down the file.
-        while (sample := file.read(SAMPLE_BYTES)).isascii() and b"\0" not in sample and sample:
-            pass
-        sample += file.read(4)
-    encoding = chardet.detect(sample, include_encodings=ENCODINGS)["encoding"]
-    if encoding is None:
-        raise UsageError(f"{path} is not text in a known encoding; name one with --encoding")
-    return encoding
+        sample = file.read(SAMPLE_BYTES + 1)  # the extra byte tells chardet that the file goes on
+    found = chardet.detect(sample, max_bytes=SAMPLE_BYTES, include_encodings=ENCODINGS)["encoding"]
+    return "utf-8" if found in (None, "ascii") else found
 
 
 def read_lines(path: Path, encoding: str, newline: str | None = "") -> Iterator[str]:
