@@ -27,6 +27,11 @@ class Frame:
     context: int
 
 
+def encodable(text: str) -> str:
+    """Without the half of an emoji that ends a post cut short, which tokenizers refuse."""
+    return text.encode(errors="ignore").decode()
+
+
 class Vocabulary:
     def __init__(self, folder: Path) -> None:
         self.frame = Frame(**json.loads((folder / "frame.json").read_bytes()))
@@ -40,7 +45,7 @@ class Vocabulary:
         }
 
     def encode(self, text: str) -> Tokens:
-        tokens = self._tokenizer.encode(text, add_special_tokens=False).ids
+        tokens = self._tokenizer.encode(encodable(text), add_special_tokens=False).ids
         if self._controls.isdisjoint(tokens):
             return tuple(tokens)
         # SentencePiece vocabularies also hold their control tokens as ordinary pieces.
@@ -61,6 +66,7 @@ class Vocabulary:
         return self.encode(lead + text) if text else ()
 
     def readable(self, text: str) -> str:
+        text = encodable(text)
         encoding = self._tokenizer.encode(text, add_special_tokens=False)
         lost = {
             position

@@ -12,6 +12,7 @@ from transformers import AutoTokenizer, BlipForConditionalGeneration, BlipForIma
 from wordsight.errors import UsageError
 from wordsight.models.hub import Checkpoint
 from wordsight.models.pytorch.pretrained import load, pixel_statistics
+from wordsight.models.vocabulary import encodable
 from wordsight.records import Reply
 
 PATCHES = 10
@@ -43,6 +44,7 @@ class _Half:
     def read(self, texts: list[str]) -> Any:
         limit = self.model.config.text_config.max_position_embeddings
         options = {"padding": True, "truncation": True, "max_length": limit}
+        texts = list(map(encodable, texts))
         return self.tokenizer(texts, return_tensors="pt", **options).to(self.model.device)
 
 

@@ -12,6 +12,7 @@ from wordsight.errors import RunStoppedError
 from wordsight.models.decoding import Floats
 from wordsight.models.hub import Checkpoint
 from wordsight.models.pytorch.pretrained import load, pixel_statistics
+from wordsight.models.vocabulary import encodable
 
 _SENTENCES_AT_ONCE = 64
 _SENTENCE_TOKENS = 256
@@ -55,11 +56,9 @@ class SentenceEncoder:
 
     @torch.inference_mode()
     def _encode(self, texts: Sequence[str]) -> Floats:
-        inputs = (
-            self._tokenizer(list(texts), padding=True, truncation=True, max_length=_SENTENCE_TOKENS)
-            .convert_to_tensors("pt")
-            .to(self._model.device)
-        )
+        options = {"padding": True, "truncation": True, "max_length": _SENTENCE_TOKENS}
+        inputs = self._tokenizer(list(map(encodable, texts)), return_tensors="pt", **options)
+        inputs = inputs.to(self._model.device)
         states = self._model(**inputs).last_hidden_state * inputs["attention_mask"][..., None]
         pooled = states[:, 0] if self._first_token else states.sum(dim=1)
         return np.asarray(torch.nn.functional.normalize(pooled).cpu())
