@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
+from typing import TypeAlias
 
 from wordsight.errors import RowError
 from wordsight.files.images import Picture, identify
@@ -66,6 +67,9 @@ class Solved:
     record: UsedExample
 
 
+Asked: TypeAlias = tuple[Case, Request]
+
+
 def live(cases: Iterable[Case]) -> list[Case]:
     return [case for case in cases if case.error is None]
 
@@ -104,22 +108,26 @@ def _past_limits(item: Item) -> str | None:
     return None
 
 
-def consult_each(
-    model: Completer, cases: Iterable[Case], requests: Callable[[Case], Iterable[Request]]
-) -> list[tuple[Case, Request, Completion]]:
-    """`consult` for the live cases. One whose requests cannot be written becomes an error."""
+def requests_for(
+    cases: Iterable[Case], requests: Callable[[Case], Iterable[Request]]
+) -> list[Asked]:
+    """Of the live cases. One whose requests cannot be written becomes an error."""
     asked = []
     for case in live(cases):
         try:
             asked += [(case, request) for request in requests(case)]
         except RowError as error:
             case.error = str(error)
-    return consult(model, asked)
+    return asked
 
 
-def consult(
-    model: Completer, asked: Sequence[tuple[Case, Request]]
+def consult_each(
+    model: Completer, cases: Iterable[Case], requests: Callable[[Case], Iterable[Request]]
 ) -> list[tuple[Case, Request, Completion]]:
+    return consult(model, requests_for(cases, requests))
+
+
+def consult(model: Completer, asked: Sequence[Asked]) -> list[tuple[Case, Request, Completion]]:
     """Put the requests to a model as one batch, and note each call in its case's trace.
 
     A request that fails becomes its case's error, and is left out of what is returned.

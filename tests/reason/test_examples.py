@@ -9,7 +9,7 @@ from scripted import ScriptedModel
 
 from wordsight import Example, Item, Wordsight
 from wordsight.reason import examples as selection
-from wordsight.reason.votes import Electorate
+from wordsight.reason.electorate import Electorate
 
 LABELS = ("good", "bad")
 

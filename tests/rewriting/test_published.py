@@ -62,9 +62,19 @@ def test_switches_of_the_second_stage(scripted):
     assert "Candidates: rice; spaghetti\n" in prompts(sight)[-1]
 
 
-def test_an_option_mark_is_no_answer(scripted):
-    sight = scripted({"(iii).": 0.3, "b)": 0.2, "rice": 0.1}, method="pica")
-    assert shares(sight.ask(None, QUESTION, description="soup").candidates) == {"rice": 0.1}
+@pytest.mark.parametrize("method", ["auto", "pica"])
+def test_option_marks_are_no_answer_however_many_come_first(scripted, method):
+    marks = {form.format(mark): 0.04 for form in ("({}).", "{})", "[{}]") for mark in "abcdeiv"}
+    sight = scripted(marks | {"rice": 0.01}, method=method)
+    assert shares(sight.ask(None, QUESTION, description="soup").candidates) == {"rice": 0.01}
+
+
+def test_a_plain_letter_is_an_answer_unless_it_follows_a_mark(scripted):
+    def answer(script):
+        return scripted(script, method="pica").ask(None, QUESTION, description="soup").answer
+
+    assert answer({"C": 0.3, "(iii)": 0.2, "rice": 0.1}) == "c"
+    assert answer({"(iii)": 0.3, "C.": 0.2, "iv": 0.15, "rice": 0.1}) == "rice"
 
 
 def test_no_second_prompt_without_a_choice(scripted):

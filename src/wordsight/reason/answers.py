@@ -1,18 +1,23 @@
 """Make replies short and clean, and tell which of them say the same thing."""
 
-import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 from wordsight.cases import Case
+from wordsight.reason.probabilities import log_sum
 from wordsight.records import Reply
 
+T = TypeVar("T")
+
+_REPLY_COUNTS = (1, 8, 32)
 _LEAD_IN = re.compile(r"^(?:(?:the |short )?answer(?: is|\s*:)\s*)+")
 _ECHOED_CONFIDENCE = re.compile(r"\s*\((?:[01]\.\d*|\d+%)\)?.*")
 _NEXT_SENTENCE = re.compile(r"(?<=\w{4})[.!?]\s.*")
 _ARTICLE = re.compile(r"^(?:(?:a|an|the) +)+(?=\w)")
 # Flan-T5 at times takes a question for multiple choice, and replies "(iii)" or "b)".
 _OPTION_MARK = re.compile(r"[\[(]?(?:[ivx]+|[a-e\d])[\])]|iii")
+_BARE_MARK = re.compile(r"[ivx]+|[a-e]")
 _EDGES = " \"'`*“”.,;:!?"
 _NEGATIONS = {"no", "not", "non", "neither", "never", "t"}  # the last is from "isn't"
 _COLOURS = "red orange yellow green blue purple pink brown black white gray grey silver gold tan"
@@ -47,6 +52,22 @@ def is_answer(reply: str) -> bool:
     return bool(meaning(reply)) and not _OPTION_MARK.fullmatch(clean(reply))
 
 
+def without_marks(replies: Sequence[Reply]) -> list[Reply]:
+    """Behind "(iii)", even a plain "a" or "iv" is a mark, and no vitamin or drip."""
+    is_exam = any(_OPTION_MARK.fullmatch(clean(reply.text)) for reply in replies[:1])
+    return [
+        reply
+        for reply in replies
+        if is_answer(reply.text) and not (is_exam and _BARE_MARK.fullmatch(clean(reply.text)))
+    ]
+
+
+def ask_until_answered(asked: Sequence[T], ask: Callable[[Sequence[T], int], Sequence[T]]) -> None:
+    """`ask` gets ever more replies to each, and returns those that still have no answer."""
+    for count in _REPLY_COUNTS:
+        asked = ask(asked, count)
+
+
 def is_struck(case: Case, answer: str) -> bool:
     return meaning(answer) in map(meaning, case.item.struck)
 
@@ -59,17 +80,6 @@ def is_perceptual(answer: str) -> bool:
 def capitalised(answer: str) -> str:
     """As the vision model writes its answers."""
     return answer[:1].upper() + answer[1:]
-
-
-def log_sum(logprobs: Iterable[float]) -> float:
-    values = list(logprobs)
-    top = max(values)
-    return top + math.log(sum(math.exp(value - top) for value in values))
-
-
-def softmax(scores: Sequence[float]) -> list[float]:
-    total = log_sum(scores)
-    return [math.exp(score - total) for score in scores]
 
 
 def pooled(replies: Iterable[Reply]) -> list[Reply]:

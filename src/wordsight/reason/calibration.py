@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from wordsight.cases import Case, Solved
 from wordsight.models.loading import Models
+from wordsight.reason.electorate import Electorate, Matrix, views
 from wordsight.reason.lessons import FEWEST_EXAMPLES, Lesson
 from wordsight.reason.regression import fit_weights
 from wordsight.reason.solved import AT_ONCE, SolvedItems
-from wordsight.reason.votes import Electorate, Matrix, views
 from wordsight.reason.witnesses import VOTES, default_weights
 from wordsight.reason.wording import plain_label
 from wordsight.records import Calibration, UsedExample
@@ -27,7 +27,6 @@ NEIGHBOURS_NOTED = 3
 
 @dataclass(frozen=True)
 class _Fit:
-    voting: NDArray[np.bool_]
     ballots: Matrix | None
     calibration: Calibration
 
@@ -104,7 +103,7 @@ class Calibrator:
             dict(zip(self._defaults, weights.tolist(), strict=True)),
             dict(zip(self._labels, biases.tolist(), strict=True)),
         )
-        return _Fit(voting, ballots, calibration)
+        return _Fit(ballots, calibration)
 
     def _tables(self) -> tuple[Matrix, NDArray[np.bool_]]:
         column = {label: n for n, label in enumerate(self._labels)}

@@ -1,19 +1,22 @@
 """Ask the vision model for its own answers to an open question."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from wordsight.cases import Case, Proposal, consult
 from wordsight.models.loading import Models
-from wordsight.models.protocols import Request
 from wordsight.reason.answers import capitalised, pooled
-from wordsight.reason.prompts import ANSWER_TOKENS, SPARE_TOKENS, vision_prompt
+from wordsight.reason.prompts import SPARE_TOKENS, vision_prompt, vision_request
 
 BEAMS = 8
 
 
-def propose(cases: Sequence[Case], models: Models, beams: int = BEAMS) -> None:
+def propose(cases: Sequence[Case], models: Models, beams: int) -> None:
     seen = [case for case in cases if case.pictures and models.vision_answers]
-    asked = [(case, _request(case, beams, spare_tokens=SPARE_TOKENS)) for case in seen]
+    asked = [
+        (case, replace(vision_request(case, vision_prompt(case), beams), spare_tokens=SPARE_TOKENS))
+        for case in seen
+    ]
     for case, _, completion in consult(models.vision, asked) if asked else []:
         case.proposals = [
             Proposal(answer.text, {"vision": answer.logprob or 0.0})
@@ -27,15 +30,9 @@ def score_by_sight(cases: Sequence[Case], models: Models) -> None:
     for case in cases:
         unscored = [p.text for p in case.proposals if "vision" not in p.scores]
         if 0 < len(unscored) < len(case.proposals):
-            asked.append((case, _request(case, options=tuple(map(capitalised, unscored)))))
+            options = tuple(map(capitalised, unscored))
+            asked.append((case, vision_request(case, vision_prompt(case), options=options)))
     for case, _, completion in consult(models.vision, asked) if asked else []:
         proposals = [p for p in case.proposals if "vision" not in p.scores]
         for proposal, score in zip(proposals, completion.scores, strict=True):
             proposal.scores["vision"] = score
-
-
-def _request(
-    case: Case, beams: int = 0, options: tuple[str, ...] = (), spare_tokens: int = 0
-) -> Request:
-    pictures = tuple(case.pictures.values())
-    return Request(vision_prompt(case), beams, options, ANSWER_TOKENS, "", pictures, spare_tokens)

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 from wordsight.cases import Case, Proposal, consult_each, live
 from wordsight.models.loading import Models
 from wordsight.models.protocols import LanguageModel, Request
-from wordsight.reason.answers import is_perceptual, is_struck, meaning, pooled, softmax
+from wordsight.reason.answers import ask_until_answered, is_perceptual, is_struck, meaning, pooled
 from wordsight.reason.candidates import score_by_sight
+from wordsight.reason.probabilities import best_first, probability, softmax
 from wordsight.reason.prompts import ANSWER_TOKENS, llm_prompt
 from wordsight.reason.weighing import weigh
 from wordsight.records import Candidate
@@ -21,18 +23,13 @@ SECOND_OPINION_WEIGHTS = {"vision": 0.38, "llm": 0.1, "second_llm": 0.35}
 # At high effort, only answers less sure than this pay for the second LLM.
 SURE_ENOUGH = 0.7
 SECOND_LLM_ANSWERS = 3
-# The LLM is asked for more replies for as long as none of them is an answer.
-OWN_ANSWERS = (1, 8, 32)
 
 
 def choose(cases: Sequence[Case], settings: Settings, models: Models) -> None:
     if cases and settings.parts.llm_answers and models.llm.hosted:
         _let_llm_decide(cases, models.llm)
     elif cases and settings.parts.llm_answers:
-        asked = cases
-        for count in OWN_ANSWERS:
-            weigh(asked, models.llm, "llm", count)
-            asked = [case for case in asked if not case.proposals]
+        ask_until_answered(cases, partial(_first_opinion, models.llm))
         if settings.effort == "high":
             _second_opinion([case for case in live(cases) if _is_doubtful(case)], models)
     for case in live(cases):
@@ -40,6 +37,12 @@ def choose(cases: Sequence[Case], settings: Settings, models: Models) -> None:
         if not case.candidates:
             struck = case.proposals and case.item.struck
             case.error = "every candidate was struck" if struck else "no usable answer"
+
+
+def _first_opinion(llm: LanguageModel, cases: Sequence[Case], own_answers: int) -> list[Case]:
+    """Returns the cases that still have no candidate."""
+    weigh(cases, llm, "llm", own_answers)
+    return [case for case in cases if not case.proposals]
 
 
 def _second_opinion(cases: Sequence[Case], models: Models) -> None:
@@ -54,15 +57,15 @@ def _let_llm_decide(cases: Sequence[Case], llm: LanguageModel) -> None:
     """A large model reads the candidates, in one request, and is free to overrule them."""
 
     def requests(case: Case) -> list[Request]:
-        return [Request(llm_prompt(case, llm, candidates=_ranked(case)), 1, (), ANSWER_TOKENS)]
+        prompt = llm_prompt(case, llm, candidates=_ranked(case))
+        return [Request(prompt, replies=1, max_tokens=ANSWER_TOKENS)]
 
     for case, _, completion in consult_each(llm, cases, requests):
         answers = pooled(completion.replies)
         if not answers:
             case.error = f"the reply {completion.replies[0].text!r} holds no answer"
         elif not is_struck(case, answers[0].text):
-            text, logprob = answers[0].text, answers[0].logprob
-            sure = None if logprob is None else math.exp(logprob)
+            text, sure = answers[0].text, probability(answers[0])
             others = [c for c in _ranked(case) if meaning(c.text) != meaning(text)]
             case.candidates = [Candidate(text, sure), *(_runner_up(c, sure) for c in others)]
 
@@ -79,13 +82,8 @@ def _ranked(case: Case) -> list[Candidate]:
         return []
     if len(case.proposals) == 1 or all(p.scores.keys() == {"llm"} for p in case.proposals):
         # With no rival or no second witness, an answer is as sure as it was found likely.
-        shares = [math.exp(max(proposal.scores.values())) for proposal in proposals]
-    else:
-        weights, chance = _weights(case), _chance_of_any(case)
-        shares = softmax([_score(proposal, case, weights) for proposal in proposals])
-        shares = [share * chance for share in shares]
-    ranked = sorted(zip(shares, proposals, strict=True), key=lambda pair: -pair[0])
-    return [Candidate(proposal.text, share) for share, proposal in ranked]
+        return best_first(proposals, [math.exp(max(p.scores.values())) for p in proposals])
+    return best_first(proposals, softmax(_scores(proposals, case)), _chance_of_any(case))
 
 
 def _chance_of_any(case: Case) -> float:
@@ -94,13 +92,15 @@ def _chance_of_any(case: Case) -> float:
     return math.sqrt(min(1.0, sum(seen))) if seen else 1.0
 
 
-def _score(proposal: Proposal, case: Case, weights: dict[str, float]) -> float:
-    total = 0.0
-    for witness, weight in weights.items():
+def _scores(proposals: Sequence[Proposal], case: Case) -> list[float]:
+    totals = [0.0] * len(proposals)
+    for witness, weight in _weights(case).items():
         if given := [p.scores[witness] for p in case.proposals if witness in p.scores]:
             # An answer that a model did not think of is half as likely as its least likely one.
-            total += weight * proposal.scores.get(witness, min(given) - math.log(2))
-    return total
+            floor = min(given) - math.log(2)
+            for n, proposal in enumerate(proposals):
+                totals[n] += weight * proposal.scores.get(witness, floor)
+    return totals
 
 
 def _weights(case: Case) -> dict[str, float]:

@@ -12,14 +12,15 @@ from wordsight.cases import Case, Proposal, live
 from wordsight.models.frequencies import words_of
 from wordsight.models.loading import Models
 from wordsight.models.protocols import LanguageModel
-from wordsight.reason.answers import is_struck, log_sum, softmax
+from wordsight.reason.answers import is_struck
+from wordsight.reason.probabilities import best_first, log_sum, softmax
 from wordsight.reason.voting import vote
 from wordsight.reason.weighing import weigh
 from wordsight.records import Candidate, Item
 from wordsight.settings import Settings
 
 BEAMS = 6
-# Chosen on A-OKVQA's training questions; docs/rewriting.md has the figures.
+# Chosen on A-OKVQA's training questions.
 REWRITES_WEIGHT = 0.75
 # A question alone cannot know a name on a sign, so it may doubt an answer only so much.
 MOST_DOUBT = 3.0
@@ -74,5 +75,4 @@ def _ranked(case: Case, alone: list[Case]) -> list[Candidate]:
             doubt = min(best - each.scores["llm"], MOST_DOUBT)
             doubt += ECHO_DOUBT * asked.issuperset(words_of(each.text))
             scores[n] -= REWRITES_WEIGHT * rewrite.scores["weight"] * doubt
-    ranked = sorted(zip(softmax(scores), case.proposals, strict=True), key=lambda pair: -pair[0])
-    return [Candidate(proposal.text, total * share) for share, proposal in ranked]
+    return best_first(case.proposals, softmax(scores), total)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from wordsight.cases import Case, Solved
 from wordsight.models.protocols import LanguageModel
 from wordsight.reason.fitting import fitted
-from wordsight.reason.prompts import flatten
+from wordsight.reason.prompts import flatten, with_confidence
 from wordsight.reason.synthesis import guided_context
 from wordsight.records import Candidate
 
@@ -58,7 +58,7 @@ def published_prompt(
     candidates: Sequence[Candidate],
 ) -> str:
     def block(each: Case, asked: str, listed: Sequence[Candidate], characters: int | None) -> str:
-        shown = layout.separator.join(map(_with_confidence, listed))
+        shown = layout.separator.join(map(with_confidence, listed))
         return layout.block.format(
             context=_context(each, characters),
             question=flatten(asked),
@@ -94,8 +94,3 @@ def _context(case: Case, characters: int | None) -> str:
     names = ["Left image: ", "Right image: "] if len(sides) == 2 else [""]
     parts = [*zip(names, sides, strict=False), ("It comes with the words: ", case.item.text)]
     return " ".join(f"{name}{flatten(text)[:characters]}." for name, text in parts if text.strip())
-
-
-def _with_confidence(candidate: Candidate) -> str:
-    text, confidence = flatten(candidate.text), candidate.confidence
-    return text if confidence is None else f"{text}({confidence:.2f})"

@@ -7,7 +7,7 @@ from string import ascii_uppercase
 from wordsight.cases import Case, Solved
 from wordsight.errors import RowError
 from wordsight.files.templates import Template
-from wordsight.models.protocols import LanguageModel
+from wordsight.models.protocols import LanguageModel, Request
 from wordsight.reason.fitting import fitted
 from wordsight.reason.wording import plain_label, spoken
 from wordsight.records import Candidate, Item
@@ -36,6 +36,17 @@ def offered(case: Case, template: Template | None = None) -> dict[str, str]:
     """The choices that are still in the running, each with the word that the models get for it."""
     words = spoken(case.item.choices, template)
     return {p.text: words[p.text] for p in case.proposals if p.text in words} or words
+
+
+def with_confidence(candidate: Candidate) -> str:
+    text, confidence = flatten(candidate.text), candidate.confidence
+    return text if confidence is None else f"{text}({confidence:.2f})"
+
+
+def vision_request(
+    case: Case, prompt: str, replies: int = 0, options: tuple[str, ...] = ()
+) -> Request:
+    return Request(prompt, replies, options, ANSWER_TOKENS, pictures=tuple(case.pictures.values()))
 
 
 def vision_prompt(case: Case, listed: bool = True) -> str:
@@ -159,8 +170,7 @@ def _block(
     evidence = [*zip(names, words, strict=False), ("Text", item.text)]
     lines = [f"{name}: {flatten(text)[:characters]}" for name, text in evidence if text.strip()]
     if candidates:
-        ranked = "; ".join(f"{flatten(c.text)}({c.confidence:.2f})" for c in candidates)
-        lines.append(f"Candidates: {ranked}")
+        lines.append(f"Candidates: {'; '.join(map(with_confidence, candidates))}")
     if not options:
         return "\n".join([*lines, f"Question: {question} Short answer:"])
     listing = [f"Options: {_options(options)}"] if listed else []

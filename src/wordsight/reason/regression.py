@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from wordsight.reason.votes import Matrix
+from wordsight.reason.electorate import Matrix
 
 # Standard deviations of the priors, which keep a fit on few examples near the defaults.
 WEIGHT_SPREAD = 0.3

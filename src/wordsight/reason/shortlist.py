@@ -6,8 +6,7 @@ from functools import cache, partial
 from wordsight.cases import Case, consult, live
 from wordsight.models.cached import embed_cached
 from wordsight.models.loading import Models
-from wordsight.models.protocols import Request
-from wordsight.reason.prompts import ANSWER_TOKENS, vision_prompt
+from wordsight.reason.prompts import vision_prompt, vision_request
 from wordsight.reason.wording import plain_label
 
 GUESSES = 4
@@ -39,14 +38,6 @@ def _guesses(cases: Sequence[Case], models: Models) -> dict[int, list[str]]:
     """A caption says "a dog" where the labels are breeds; the open question draws out more."""
     if not (cases and models.vision_answers):
         return {}
-    asked = [
-        (
-            c,
-            Request(
-                vision_prompt(c, False), GUESSES, (), ANSWER_TOKENS, "", (*c.pictures.values(),)
-            ),
-        )
-        for c in cases
-    ]
+    asked = [(c, vision_request(c, vision_prompt(c, listed=False), GUESSES)) for c in cases]
     answered = consult(models.vision, asked)
     return {id(case): [reply.text for reply in done.replies] for case, _, done in answered}

@@ -45,7 +45,7 @@ class _Answer:
 
 def synthesise(cases: Sequence[Case], settings: Settings, models: Models) -> None:
     """Sets each case's `examples`, the answer that most captions hold first."""
-    if not cases or settings.parts.wording != "img2prompt":
+    if not cases:
         return
     writer = models.aids.question_writer
     tags = _ANSWER_TAGS if writer else tuple(TEMPLATES)

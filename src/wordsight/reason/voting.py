@@ -6,18 +6,18 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from wordsight.cases import Case, Solved, consult, consult_each, live
+from wordsight.cases import Asked, Case, Solved, consult, live, requests_for
 from wordsight.models.loading import Models
 from wordsight.models.protocols import Completion, LanguageModel, Request
 from wordsight.reason import layouts
-from wordsight.reason.answers import clean, is_answer, is_struck, meaning
+from wordsight.reason.answers import ask_until_answered, clean, is_struck, meaning, without_marks
+from wordsight.reason.probabilities import probability
 from wordsight.reason.prompts import ANSWER_TOKENS
 from wordsight.records import Candidate, Reply
 from wordsight.settings import Settings
 
 _LAYOUTS = {"rq": layouts.ANSWERING, "pica": layouts.PICA, "prophet": layouts.PROPHET}
 _SYNTHETIC_WHEN_CHOOSING = 5
-SPARE_BEAMS = 12
 
 
 class Vote(NamedTuple):
@@ -68,16 +68,12 @@ def _prompts(case: Case, llm: LanguageModel, settings: Settings) -> list[str]:
     """One for each rewrite and group of examples, the groups changing fastest."""
     questions = [each.text for each in case.rewrites] or [case.item.question]
     if layout := _LAYOUTS.get(settings.parts.wording or "rq"):
-        prompts = [
+        return [
             layouts.published_prompt(layout, case, llm, question, group, case.candidates)
             for question in questions
             for group in _groups(case, settings)
         ]
-    else:
-        prompts = [
-            layouts.img2prompt_prompt(case, llm, q, settings.guided.pairs) for q in questions
-        ]
-    return prompts
+    return [layouts.img2prompt_prompt(case, llm, q, settings.guided.pairs) for q in questions]
 
 
 def _replies(
@@ -86,28 +82,30 @@ def _replies(
     """By case, each prompt's greedy reply or, if that is no answer, its best usable beam."""
     # These prompts were written to be continued, so they get no chat template.
     raw = getattr(llm, "continues_text", False)
-    asked = consult_each(
-        llm, cases, lambda case: [Request(p, 1, (), ANSWER_TOKENS, raw=raw) for p in prompts(case)]
+    written = requests_for(
+        cases, lambda case: [Request(p, max_tokens=ANSWER_TOKENS, raw=raw) for p in prompts(case)]
     )
-    again = [
-        (case, replace(request, replies=SPARE_BEAMS))
-        for case, request, done in asked
-        if not (llm.hosted or _usable(case, done))
-    ]
-    wider = {request.prompt: done for _, request, done in consult(llm, again)}
+    found: dict[tuple[int, str], Reply] = {}
+
+    def ask(asked: Sequence[Asked], count: int) -> list[Asked]:
+        unanswered = []
+        wider = [(case, replace(request, replies=count)) for case, request in asked]
+        for case, request, done in consult(llm, wider):
+            if usable := _usable(case, done):
+                found[id(case), request.prompt] = usable
+            elif not llm.hosted:
+                unanswered.append((case, request))
+        return unanswered
+
+    ask_until_answered(written, ask)
     replies = defaultdict(list)
-    for case, request, done in asked:
-        usable = _usable(case, done) or _usable(case, wider.get(request.prompt, done))
-        replies[id(case)].append(usable or Reply("", -math.inf))
+    for case, request in written:
+        replies[id(case)].append(found.get((id(case), request.prompt), Reply("", -math.inf)))
     return replies
 
 
 def _usable(case: Case, completion: Completion) -> Reply | None:
-    for reply in completion.replies:
-        text = clean(reply.text)
-        if is_answer(text) and not is_struck(case, text):
-            return reply
-    return None
+    return next((r for r in without_marks(completion.replies) if not is_struck(case, r.text)), None)
 
 
 def _groups(case: Case, settings: Settings) -> list[Sequence[Solved]]:
@@ -129,7 +127,7 @@ def _votes(case: Case, replies: list[Reply], settings: Settings) -> list[Vote]:
         group = replies[n * size : (n + 1) * size]
         if settings.parts.wording == "pica" and all(r.logprob is not None for r in group):
             group = [max(group, key=lambda reply: reply.logprob or 0)]
-        votes += [Vote(reply.text, weight / len(group), _chance(reply)) for reply in group]
+        votes += [Vote(reply.text, weight / len(group), probability(reply)) for reply in group]
     return votes
 
 
@@ -152,8 +150,4 @@ def _choose(cases: Sequence[Case], llm: LanguageModel, settings: Settings) -> No
         if key := meaning(reply.text):
             same = [each for each in case.candidates if meaning(each.text) == key]
             others = [each for each in case.candidates if each not in same]
-            case.candidates = (same or [Candidate(clean(reply.text), _chance(reply))]) + others
-
-
-def _chance(reply: Reply) -> float | None:
-    return None if reply.logprob is None else math.exp(reply.logprob)
+            case.candidates = (same or [Candidate(clean(reply.text), probability(reply))]) + others

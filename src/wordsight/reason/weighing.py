@@ -8,7 +8,8 @@ from dataclasses import replace
 
 from wordsight.cases import Case, Proposal, Solved, consult_each
 from wordsight.models.protocols import Completion, LanguageModel, Request
-from wordsight.reason.answers import log_sum, meaning, pooled
+from wordsight.reason.answers import meaning, pooled
+from wordsight.reason.probabilities import log_sum
 from wordsight.reason.prompts import ANSWER_TOKENS, SPARE_TOKENS, llm_prompt
 from wordsight.records import Item, Observation, UsedExample
 

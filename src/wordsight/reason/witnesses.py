@@ -1,21 +1,22 @@
 """Have each model score the allowed answers to a closed question."""
 
-import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from string import ascii_uppercase
 
 from wordsight.cases import Case, Proposal, consult, consult_each, live
-from wordsight.files.templates import load_template
 from wordsight.models.loading import Models
 from wordsight.models.protocols import Completion, LanguageModel, Request
-from wordsight.reason.answers import capitalised, log_sum, matching_choice, softmax
+from wordsight.reason.answers import capitalised, matching_choice
 from wordsight.reason.claims import VERDICTS, claim_prompt, corrected, is_claim
+from wordsight.reason.probabilities import best_first, log_sum, probability, softmax
 from wordsight.reason.prompts import (
     ANSWER_TOKENS,
     lettered_prompt,
     llm_prompt,
     offered,
     vision_prompt,
+    vision_request,
 )
 from wordsight.reason.shortlist import shortlist
 from wordsight.reason.wording import check_choices, other_spellings, plain_label
@@ -37,8 +38,8 @@ def hear_witnesses(cases: Sequence[Case], settings: Settings, models: Models) ->
         case.proposals = [Proposal(choice) for choice in choices if choice not in case.item.struck]
         if not case.proposals:
             case.error = "every allowed answer is struck out"
-    if not settings.template or not load_template(settings.template).words:
-        shortlist(live(cases), settings.shortlist, models, parts.vision_answers)
+    unlisted = [case for case in live(cases) if not (case.template and case.template.words)]
+    shortlist(unlisted, settings.shortlist, models, parts.vision_answers)
     seen = [case for case in live(cases) if case.pictures]
     is_wanted = parts.vision_answers and (scoring or not parts.llm_answers)
     if seen and is_wanted and models.vision_answers:
@@ -71,29 +72,24 @@ def ranked(case: Case) -> list[Candidate]:
         + (fit.biases[p.text] if fit else 0.0)
         for p in case.proposals
     ]
-    best = sorted(zip(softmax(scores), case.proposals, strict=True), key=lambda pair: -pair[0])
-    return [
-        Candidate(p.text, share / copies)
-        for share, p in best
-        for copies in [case.item.choices.count(p.text)]
-        for _ in range(copies)
-    ]
+    candidates = []
+    for each in best_first(case.proposals, softmax(scores)):
+        copies = case.item.choices.count(each.text)  # identical options are all kept
+        candidates += [Candidate(each.text, (each.confidence or 0) / copies)] * copies
+    return candidates
 
 
 def _ask_vision(cases: Sequence[Case], models: Models, scoring: bool, twice: bool) -> None:
     """Asked in two ways, the model errs in different places, and the image is read only once."""
     asked = []
     for case in cases:
-        words, pictures = offered(case), tuple(case.pictures.values())
+        words = offered(case)
         options = tuple(map(capitalised, words.values())) if scoring else ()
-        prompt = vision_prompt(case)
-        asked.append(
-            (case, Request(prompt, int(not scoring), options, ANSWER_TOKENS, "", pictures))
-        )
+        asked.append((case, vision_request(case, vision_prompt(case), int(not scoring), options)))
         is_verdict = set(map(plain_label, case.item.choices)) in _VERDICT_SETS
         if twice and not is_verdict and (exam := lettered_prompt(case)):
-            letters = tuple(ascii_uppercase[: len(words)])
-            asked.append((case, Request(exam, 0, letters, ANSWER_TOKENS, "Answer:", pictures)))
+            request = vision_request(case, exam, options=tuple(ascii_uppercase[: len(words)]))
+            asked.append((case, replace(request, reply_start="Answer:")))
     for case, request, completion in consult(models.vision, asked):
         _take(case, completion, LETTERS if request.reply_start else VISION, offered(case))
 
@@ -127,7 +123,6 @@ def _take(case: Case, completion: Completion, witness: str, words: Mapping[str, 
     reply = completion.replies[0] if completion.replies else None
     if reply and (word := matching_choice(reply.text, list(words.values()))):
         label = next(label for label in words if words[label] == word)
-        confidence = None if reply.logprob is None else math.exp(reply.logprob)
-        case.candidates = [Candidate(label, confidence)]
+        case.candidates = [Candidate(label, probability(reply))]
     else:
         case.error = f"the reply {reply.text if reply else ''!r} is none of the allowed answers"
