@@ -77,3 +77,23 @@ def test_all_right_leaves_doubt_and_an_undefined_figure_is_null():
     found = figures(label_metrics(marks), marks)
     assert found["accuracy"].interval == (63.06, 100)
     assert found["cohen_kappa"].score is None
+
+
+def test_a_kappa_of_zero_gets_no_interval_in_percent():
+    marks = [Mark("", str(n), "a", truth, {}) for n, truth in enumerate("abababab")]
+    kappa = figures({"score": label_metrics(marks)["cohen_kappa"]}, marks)["score"]
+    assert (kappa.score, kappa.interval) == (0, (0, 0))
+
+
+@pytest.mark.parametrize("overconfidence", [0, 0.3])
+@pytest.mark.parametrize("seed", range(5))
+def test_the_calibration_errors_interval_holds_its_estimate_and_the_truth(seed, overconfidence):
+    rng = random.Random(seed)
+    marks = [
+        mark("a", "a" if rng.random() < sure - overconfidence else "b", confidence=sure)
+        for sure in (rng.uniform(0.3, 1) for _ in range(500))
+    ]
+    error = estimate(calibration(marks, "accuracy"), map(str, range(500)))["calibration_error"]
+    low, high = error.interval
+    assert low <= error.score <= high
+    assert low <= 100 * overconfidence <= high < low + 30

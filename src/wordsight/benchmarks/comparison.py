@@ -10,10 +10,10 @@ from wordsight.benchmarks.cases import Benchmark
 from wordsight.benchmarks.catalogue import benchmark_named, listed
 from wordsight.benchmarks.grading import SUMMARY_VERSION, figures
 from wordsight.benchmarks.intervals import Estimate, estimate
-from wordsight.benchmarks.marks import Mark, Metric, mean
+from wordsight.benchmarks.marks import Mark, Metric, difference, mean
 from wordsight.errors import UsageError
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 HEADLINE = "score"
 
 
@@ -88,7 +88,7 @@ def _aligned(runs: Sequence[Run]) -> tuple[list[Run], int]:
             ids = Counter(mark.id for mark in run.marks)
             raise UsageError(f"{run.name} has {listed([i for i in ids if ids[i] > 1])} twice")
         if missing := [each for each in everything if each not in marks]:
-            logger.warning("%s lacks %s, left out of every run.", run.name, listed(missing))
+            log.warning("%s lacks %s, left out of every run.", run.name, listed(missing))
         if other := [i for i in shared if marks[i].right_answer != by_id[0][i].right_answer]:
             raise UsageError(
                 f"{runs[0].name} and {run.name} differ on the right answer for {listed(other)}"
@@ -122,7 +122,7 @@ def _report(
             row |= asdict(figures({HEADLINE: metrics[at]}, run.marks)[HEADLINE])
         rows.append(row | {"errors": errors})
     differences = [
-        _difference(runs[0], run, metrics and (metrics[0], metrics[at]), item_score)
+        _against_first(runs[0], run, metrics and (metrics[0], metrics[at]), item_score)
         for at, run in enumerate(runs[1:], 1)
     ]
     return {
@@ -136,7 +136,7 @@ def _report(
     }
 
 
-def _difference(
+def _against_first(
     first: Run, run: Run, metrics: Sequence[Metric] | None, item_score: str | None
 ) -> dict[str, Any]:
     pairs = [
@@ -148,8 +148,7 @@ def _difference(
     flips = _flips(pairs, item_score, first.questions)
     paired = Estimate(len(pairs), None, None)
     if metrics:
-        before, after = metrics
-        gap = replace(after, compute=lambda counts: after.compute(counts) - before.compute(counts))
+        gap = difference(*metrics)
         paired = estimate({HEADLINE: gap}, (mark.group for mark in run.marks))[HEADLINE]
     return {
         "run": run.name,

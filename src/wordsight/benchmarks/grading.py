@@ -77,7 +77,9 @@ def mark_in(result: Result) -> Mark:
 
 def figures(metrics: dict[str, Metric], marks: Sequence[Mark]) -> dict[str, Estimate]:
     estimates = estimate(metrics, (mark.group for mark in marks))
-    headline = next(iter(estimates))
+    headline, metric = next(iter(metrics.items()))
+    if metric.scale != 100 or metric.drift:  # no share of right answers
+        return estimates
     return estimates | {headline: widened(estimates[headline])}
 
 

@@ -27,7 +27,7 @@ def estimate(metrics: Mapping[str, Metric], groups: Iterable[str]) -> dict[str, 
     for sample in samples:
         drawn = np.bincount(random.integers(count, size=count), minlength=count)
         weights = drawn.astype(float)[group_of]
-        sample[:] = [metric.compute(weights) for metric in metrics.values()]
+        sample[:] = [(metric.drift or metric.compute)(weights) for metric in metrics.values()]
     everything = np.ones(len(group_of))
     return {
         name: _estimate(metric, metric.compute(everything), sample[~np.isnan(sample)])
@@ -44,7 +44,11 @@ def _estimate(metric: Metric, value: float, samples: Weights) -> Estimate:
         return Estimate(metric.n, None, None)
     if not len(samples):
         return Estimate(metric.n, shown(value), None)
-    low, high = np.quantile(samples, [TAIL, 1 - TAIL])
+    if metric.drift:
+        reach = float(np.quantile(samples, 1 - 2 * TAIL))
+        low, high = max(value - reach, 0.0), min(value + reach, 1.0)
+    else:
+        low, high = np.quantile(samples, [TAIL, 1 - TAIL])
     return Estimate(metric.n, shown(value), (shown(low), shown(high)))
 
 

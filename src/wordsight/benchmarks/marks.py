@@ -20,6 +20,8 @@ class Metric:
     n: int
     compute: Callable[[Weights], float]
     scale: int = 100  # 1 for coefficients that nobody quotes in percent
+    # For a distance, which resampling only inflates: the most that a resample can have moved it.
+    drift: Callable[[Weights], float] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +58,10 @@ def mean(values: Sequence[float | None]) -> Metric:
     return Metric(int(table[1].sum()), lambda weights: ratio(*(table @ weights)))
 
 
+def difference(before: Metric, after: Metric) -> Metric:
+    return Metric(after.n, lambda each: after.compute(each) - before.compute(each), after.scale)
+
+
 def score_means(marks: Sequence[Mark], names: Iterable[str]) -> dict[str, Metric]:
     return {name: mean([mark.scores.get(name) for mark in marks]) for name in names}
 
@@ -78,11 +84,14 @@ def calibration(marks: Sequence[Mark], name: str) -> dict[str, Metric]:
     confidence = np.array([mark.confidence or 0.0 for mark in marks])
     gaps = known * (confidence - [mark.scores.get(name, 0.0) for mark in marks])
     bins = (confidence * CALIBRATION_BINS).astype(int).clip(0, CALIBRATION_BINS - 1)
+    observed = np.bincount(bins, gaps) / known.sum()
 
-    def compute(weights: Weights) -> float:
-        return ratio(np.abs(np.bincount(bins, gaps * weights)).sum(), known @ weights)
+    def distance(weights: Weights, origin: Weights | float = 0.0) -> float:
+        count = known @ weights
+        return ratio(np.abs(np.bincount(bins, gaps * weights) - count * origin).sum(), count)
 
-    return {"calibration_error": Metric(int(known.sum()), compute)}
+    metric = Metric(int(known.sum()), distance, drift=lambda weights: distance(weights, observed))
+    return {"calibration_error": metric}
 
 
 def fold_mean(marks: Sequence[Mark]) -> Metric:
