@@ -10,9 +10,10 @@ from PIL.Image import Image
 
 from wordsight import pipeline
 from wordsight.errors import RowError, UsageError
-from wordsight.files.codebook import tagged_rows
+from wordsight.files.coded import tagged_rows
 from wordsight.files.descriptions import Descriptions
-from wordsight.files.inputs import item_from_row, read_examples
+from wordsight.files.inputs import read_examples
+from wordsight.files.rows import item_from_row
 from wordsight.files.templates import load_template
 from wordsight.models.loading import Models
 from wordsight.reason.examples import ExamplePool

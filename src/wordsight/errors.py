@@ -1,7 +1,13 @@
 """The failures that users see, each with a message that names its cause."""
 
 import importlib
+import shlex
+import sys
 from types import ModuleType
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 
 class WordsightError(Exception):
@@ -20,11 +26,20 @@ class RunStoppedError(WordsightError):
     """The run cannot go on now, and the same command resumes it: exit status 3."""
 
 
+def first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]
+
+
+def first_fault(error: "ValidationError") -> str:
+    fault = error.errors()[0]
+    return f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
+
+
 def require(module: str, extra: str) -> ModuleType:
     """Import a module that comes with an extra, or say how to install it."""
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
-        raise UsageError(
-            f"this needs {error.name}: in the wordsight folder, run pip install '.[{extra}]'"
-        ) from error
+        # With this very Python, pip finds wordsight installed, and adds only the extra.
+        command = shlex.join([sys.executable, "-m", "pip", "install", f"wordsight[{extra}]"])
+        raise UsageError(f"this needs {error.name}: run {command}") from error

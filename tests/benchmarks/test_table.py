@@ -40,6 +40,11 @@ def test_agreement_with_the_tables_labels(pets, cli, rows_of):
     assert len(rows_of("a.jsonl")[0]["trace"]["examples"]) == 3
 
 
+def test_labels_are_written_as_for_classify(pets, cli):
+    assert cli("eval table --data pets.csv --method blind --labels cat|dog --json").json["n"] == 8
+    assert "'cat' twice" in cli("eval table --data pets.csv --labels cat,dog,Cat").err
+
+
 def test_the_table_as_its_own_examples_still_uses_folds(pets, cli, rows_of):
     cli("eval table --data pets.csv --examples pets.csv --folds 2 --shots 9 -o a.jsonl")
     fold = {row["id"]: row["grading"]["fold"] for row in rows_of("a.jsonl")}

@@ -7,7 +7,8 @@ import xlsxwriter
 from PIL import Image
 
 from wordsight.errors import UsageError
-from wordsight.files.inputs import Source, TableOptions, item_from_row, read_examples
+from wordsight.files.inputs import Source, TableOptions, read_examples
+from wordsight.files.rows import item_from_row
 
 ROWS = [
     ["id", "image", "text"],
@@ -56,6 +57,17 @@ def test_a_table_as_people_save_it_reads_like_the_clean_one(table, content):
 def test_an_accent_far_down_decides_the_encoding(table):
     content = "image,text\n" + "a.jpg,plain\n" * 9000 + "b.jpg,café\n"
     assert cells(table(content.encode("cp1252")))[-1][2] == "café"
+
+
+def test_utf_8_is_read_past_the_sample_and_across_its_end(table, monkeypatch):
+    content = "image,text\na.jpg,plain\nb.jpg,café\n"
+    for size in range(20, len(content) + 1):
+        monkeypatch.setattr("wordsight.files.text.SAMPLE_BYTES", size)
+        assert cells(table(content))[-1][2] == "café"
+
+
+def test_control_characters_in_a_cell_do_not_make_a_table_unreadable(table):
+    assert cells(table("image,text\na,\x1b[31m\x01\n"))[0][2] == "\x1b[31m\x01"
 
 
 def test_encoding_settles_a_code_page(table):

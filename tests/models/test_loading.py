@@ -44,6 +44,7 @@ def test_an_interrupted_conversion_leaves_nothing_that_is_trusted(folder, monkey
     ("options", "message"),
     [
         ({"llm": "./no such folder"}, "neither a model folder nor"),
+        ({"llm": "~no such user/model"}, "neither a model folder nor"),
         ({"llm": "HuggingFaceTB/SmolVLM-256M-Instruct"}, "give it to --vision"),
         ({"llm": "google/flan-t5-small", "device": "cuda:99"}, "no device cuda:99"),
         ({"precision": "fp16"}, "precision cannot be 'fp16'"),
@@ -58,6 +59,12 @@ def test_wrong_settings_are_named(options, message):
 def test_a_damaged_checkpoint_is_named(folder):
     with pytest.raises(UsageError, match="cannot load"):
         Wordsight(llm=str(folder)).ask(None, "What?", description="a cat")
+
+
+def test_a_damaged_list_of_shards_is_named(folder):
+    (folder / "model.safetensors.index.json").write_text('{"weight_')
+    with pytest.raises(UsageError, match=r"index\.json is not a JSON object"):
+        find_checkpoint(str(folder))
 
 
 def test_equal_requests_are_merged_and_kept_per_model():

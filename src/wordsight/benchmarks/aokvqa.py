@@ -7,7 +7,7 @@ from pathlib import Path
 
 from wordsight.benchmarks import answers
 from wordsight.benchmarks.cases import Benchmark, Case, Prediction, Split
-from wordsight.benchmarks.download import Download, check_split, parsing
+from wordsight.benchmarks.data_folder import DataFolder, check_split, parsing
 from wordsight.benchmarks.marks import Mark, Metric, calibration, confident_half, score_means
 from wordsight.records import Item
 
@@ -25,14 +25,14 @@ class Aokvqa(Benchmark):
     submission_suffix = ".json"
     items_per_question = 2
 
-    def read(self, download: Download, split: str) -> Split:
+    def read(self, data: DataFolder, split: str) -> Split:
         check_split(split, ["train", "val", "test"])
 
         def training(fold: str) -> list[Case]:
-            cases = _cases(download, "train")
+            cases = _cases(data, "train")
             return [case for case in cases if case.fold == fold and case.kind != DIFFICULT]
 
-        return Split(_cases(download, split), training)
+        return Split(_cases(data, split), training)
 
     def shape(self, answer: str) -> str:
         return answers.with_number_words(answer)
@@ -70,13 +70,13 @@ class Aokvqa(Benchmark):
         return json.dumps(questions)
 
 
-def _cases(download: Download, split: str) -> list[Case]:
-    path = download.file(f"aokvqa_v1p0_{split}.json")
+def _cases(data: DataFolder, split: str) -> list[Case]:
+    path = data.file(f"aokvqa_v1p0_{split}.json")
     cases = []
     with parsing(path):
         for row in json.loads(path.read_bytes()):
             group, name = str(row["image_id"]), f"{row['image_id']:012d}.jpg"
-            image = download.image(f"{split}2017/{name}")
+            image = data.image(f"{split}2017/{name}")
             item = Item(row["question_id"], image, image_name=name, question=row["question"])
             kind = DIFFICULT if row.get("difficult_direct_answer") else ""
             written = tuple(row.get("direct_answers") or ())

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from wordsight.benchmarks.agreement import label_metrics
-from wordsight.benchmarks.download import Download
+from wordsight.benchmarks.data_folder import DataFolder
 from wordsight.benchmarks.marks import Mark, Metric
 from wordsight.errors import UsageError
 from wordsight.records import Item
@@ -56,7 +56,7 @@ class Benchmark:
     learns: ClassVar[bool] = False  # whether its protocol uses the training part unasked
     items_per_question: ClassVar[int] = 1
 
-    def read(self, download: Download, split: str) -> Split:
+    def read(self, data: DataFolder, split: str) -> Split:
         raise NotImplementedError
 
     def shape(self, answer: str) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from wordsight.benchmarks.aokvqa import Aokvqa
 from wordsight.benchmarks.cases import Benchmark, Case, Split
-from wordsight.benchmarks.download import Download
+from wordsight.benchmarks.data_folder import DataFolder
 from wordsight.benchmarks.memes import HatefulMemes, Mami
 from wordsight.benchmarks.mvsa import Mvsa
 from wordsight.benchmarks.nlvr2 import Nlvr2
@@ -75,7 +75,7 @@ def load(
     if isinstance(benchmark, Table):
         raise UsageError("a table is scored by `wordsight eval table` and `wordsight compare`")
     split = split or benchmark.default_split
-    return select(benchmark, split, benchmark.read(Download(data), split), half, limit)
+    return select(benchmark, split, benchmark.read(DataFolder(data), split), half, limit)
 
 
 def listed(ids: Sequence[str]) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from wordsight.benchmarks.cases import Benchmark, Prediction
-from wordsight.benchmarks.download import read_lines
+from wordsight.benchmarks.data_folder import read_lines
 from wordsight.benchmarks.wording import Wording
 from wordsight.records import Item
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from wordsight.benchmarks import wording
 from wordsight.benchmarks.cases import Case, Prediction, Split
-from wordsight.benchmarks.download import (
-    Download,
+from wordsight.benchmarks.data_folder import (
+    DataFolder,
     check_split,
     parsing,
     read_json_lines,
@@ -26,20 +26,20 @@ class HatefulMemes(LabelledBenchmark):
     wording = wording.HATEFUL_MEMES
     positive = wording.label("1")
 
-    def read(self, download: Download, split: str) -> Split:
+    def read(self, data: DataFolder, split: str) -> Split:
         seen = ["dev_seen", "dev_unseen", "test_seen", "test_unseen"]
         check_split(split, ["train", "dev", "test", *seen])
-        return Split(self._cases(download, split), lambda fold: self._cases(download, "train"))
+        return Split(self._cases(data, split), lambda fold: self._cases(data, "train"))
 
-    def _cases(self, download: Download, split: str) -> list[Case]:
+    def _cases(self, data: DataFolder, split: str) -> list[Case]:
         # The second release renamed the first one's dev and test to dev_seen and test_seen.
         stem = split.removesuffix("_seen")
         names = [split, f"{stem}_seen", stem] if stem in ("dev", "test") else [split]
-        path = download.file(*(f"{name}.jsonl" for name in dict.fromkeys(names)))
+        path = data.file(*(f"{name}.jsonl" for name in dict.fromkeys(names)))
         cases = []
         with parsing(path):
             for row in read_json_lines(path):
-                item = self.item(_meme_id(row["id"]), download.image(row["img"]), row["text"])
+                item = self.item(_meme_id(row["id"]), data.image(row["img"]), row["text"])
                 cases.append(Case(item, item.id, self.wording.references(row.get("label"))))
         return cases
 
@@ -75,13 +75,13 @@ class Mami(LabelledBenchmark):
     separator = "\t"
     submission_suffix = ".txt"
 
-    def read(self, download: Download, split: str) -> Split:
+    def read(self, data: DataFolder, split: str) -> Split:
         check_split(split, ["train", "test"])
-        return Split(self._cases(download, split), lambda fold: self._cases(download, "train"))
+        return Split(self._cases(data, split), lambda fold: self._cases(data, "train"))
 
-    def _cases(self, download: Download, split: str) -> list[Case]:
-        path = download.file("training.csv" if split == "train" else "Test.csv")
-        labels = self._test_labels(download) if split == "test" else {}
+    def _cases(self, data: DataFolder, split: str) -> list[Case]:
+        path = data.file("training.csv" if split == "train" else "Test.csv")
+        labels = self._test_labels(data) if split == "test" else {}
         cases = []
         with parsing(path):
             # A line at a time, so that a stray quote in one meme cannot swallow the next.
@@ -95,10 +95,10 @@ class Mami(LabelledBenchmark):
                 cases.append(Case(item, meme, self.wording.references(code)))
         return cases
 
-    def _test_labels(self, download: Download) -> dict[str, str]:
-        if not download.has("test_labels.txt"):
+    def _test_labels(self, data: DataFolder) -> dict[str, str]:
+        if not data.has("test_labels.txt"):
             return {}
-        with parsing(path := download.file("test_labels.txt")):
+        with parsing(path := data.file("test_labels.txt")):
             rows = map(str.split, read_lines(path))
             return {meme: self.wording.label(code) for meme, code, *_ in rows}
 

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import chardet
+
 from wordsight.benchmarks import wording
 from wordsight.benchmarks.cases import Case, Split
-from wordsight.benchmarks.download import Download, check_split, parsing, read_lines
+from wordsight.benchmarks.data_folder import DataFolder, check_split, parsing, read_lines
 from wordsight.benchmarks.folds import cross_validation
 from wordsight.benchmarks.labelled import LabelledBenchmark
 from wordsight.benchmarks.marks import Mark, Metric, fold_mean
@@ -22,19 +24,17 @@ class Mvsa(LabelledBenchmark):
     wording = wording.MVSA
     learns = True
 
-    def read(self, download: Download, split: str) -> Split:
+    def read(self, data: DataFolder, split: str) -> Split:
         check_split(split, ["val", "test"])
-        if split == "test" and not (download.has(PAIR_LIST) or download.has("test_1.txt")):
+        if split == "test" and not (data.has(PAIR_LIST) or data.has("test_1.txt")):
             note = f"our own folds, as there is no {PAIR_LIST}"
-            return cross_validation(self._joint_labels(download), FOLDS, seed=0, note=note)
-        with parsing(path := download.file(PAIR_LIST)):
+            return cross_validation(self._joint_labels(data), FOLDS, seed=0, note=note)
+        with parsing(path := data.file(PAIR_LIST)):
             rows = [line.split(",") for line in read_lines(path)]
-            posts = [
-                self._case(download, post, self.wording.label(code)) for post, code, *_ in rows
-            ]
+            posts = [self._case(data, post, self.wording.label(code)) for post, code, *_ in rows]
 
         def part(name: str, fold: str) -> list[Case]:
-            with parsing(path := download.file(f"{name}_{fold}.txt")):
+            with parsing(path := data.file(f"{name}_{fold}.txt")):
                 return [replace(posts[int(row)], fold=fold) for row in read_lines(path)]
 
         cases: dict[str, Case] = {}
@@ -47,24 +47,22 @@ class Mvsa(LabelledBenchmark):
         in_order = sorted(cases.values(), key=lambda case: order[case.group])
         return Split(in_order, lambda fold: part("train", fold))
 
-    def _joint_labels(self, download: Download) -> list[Case]:
+    def _joint_labels(self, data: DataFolder) -> list[Case]:
         """Neutral yields to the other label, and a post with opposite labels is dropped."""
         cases = []
-        with parsing(path := download.file("labelResultAll.txt")):
+        with parsing(path := data.file("labelResultAll.txt")):
             for post, pair in map(str.split, read_lines(path)[1:]):
                 opinions = set(map(self.wording.label, pair.split(","))) - {"neutral"}
                 if len(opinions) < 2:
-                    cases.append(self._case(download, post, next(iter(opinions), "neutral")))
+                    cases.append(self._case(data, post, next(iter(opinions), "neutral")))
         return cases
 
-    def _case(self, download: Download, post: str, label: str) -> Case:
-        item = self.item(post, download.image(f"data/{post}.jpg"), "")
-        if download.has(f"{post}.txt"):
-            item = replace(item, text=_post_text(download.file(f"{post}.txt")))
+    def _case(self, data: DataFolder, post: str, label: str) -> Case:
+        item = self.item(post, data.image(f"data/{post}.jpg"), "")
+        if data.has(f"{post}.txt"):
+            item = replace(item, text=_post_text(data.file(f"{post}.txt")))
         else:
-            item = replace(
-                item, problem=f"expected the post's text at {download.root}/data/{post}.txt"
-            )
+            item = replace(item, problem=f"expected the post's text at {data.root}/data/{post}.txt")
         return Case(item, post, (label,))
 
     def metrics(self, marks: Sequence[Mark]) -> dict[str, Metric]:
@@ -72,8 +70,7 @@ class Mvsa(LabelledBenchmark):
 
 
 def _post_text(path: Path) -> str:
-    """The publishers saved some posts as GB18030. They are too short for detection to tell."""
-    try:
-        return path.read_text(encoding="utf-8").strip()
-    except UnicodeDecodeError:
-        return path.read_text(encoding="gb18030", errors="replace").strip()
+    """The publishers saved some posts as GB18030."""
+    saved = path.read_bytes()
+    encoding = chardet.detect(saved, include_encodings=("utf-8", "gb18030"))["encoding"]
+    return path.read_text(encoding or "gb18030", errors="replace").strip()

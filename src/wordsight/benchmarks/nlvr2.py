@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from wordsight.benchmarks import wording
 from wordsight.benchmarks.cases import Case, Split
-from wordsight.benchmarks.download import Download, check_split, parsing, read_json_lines
+from wordsight.benchmarks.data_folder import DataFolder, check_split, parsing, read_json_lines
 from wordsight.benchmarks.labelled import LabelledBenchmark
 from wordsight.benchmarks.marks import Mark, Metric, mean
 
@@ -15,17 +15,17 @@ class Nlvr2(LabelledBenchmark):
     default_split = "test1"
     wording = wording.NLVR2
 
-    def read(self, download: Download, split: str) -> Split:
+    def read(self, data: DataFolder, split: str) -> Split:
         check_split(split, ["train", "dev", "test1", "test2"])
-        return Split(self._cases(download, split), lambda fold: self._cases(download, "train"))
+        return Split(self._cases(data, split), lambda fold: self._cases(data, "train"))
 
-    def _cases(self, download: Download, split: str) -> list[Case]:
-        path = download.file(f"{split}.json")
+    def _cases(self, data: DataFolder, split: str) -> list[Case]:
+        path = data.file(f"{split}.json")
         cases = []
         with parsing(path):
             for row in read_json_lines(path):
                 image_set, pair, _ = row["identifier"].rsplit("-", 2)
-                left, right = (download.image(f"{image_set}-{pair}-img{at}.png") for at in (0, 1))
+                left, right = (data.image(f"{image_set}-{pair}-img{at}.png") for at in (0, 1))
                 item = self.item(row["identifier"], left, row["sentence"], right)
                 # The pairs of a set share their sentences, so the set is what is independent.
                 cases.append(Case(item, image_set, self.wording.references(row.get("label"))))

@@ -10,13 +10,13 @@ from typing import Any
 
 from wordsight.benchmarks.cases import Benchmark, Prediction
 from wordsight.benchmarks.catalogue import Selection, listed
-from wordsight.benchmarks.download import parsing
+from wordsight.benchmarks.data_folder import parsing
 from wordsight.benchmarks.grading import grade, prediction_in, summarise
 from wordsight.errors import UsageError
 from wordsight.files.results import read_results
 from wordsight.files.tables import JSON_LINES, Row, Table, holds_results, open_table
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 def score_file(selection: Selection, path: Path) -> dict[str, Any]:
@@ -28,11 +28,11 @@ def score_file(selection: Selection, path: Path) -> dict[str, Any]:
     if known.isdisjoint(given):
         raise UsageError(f"{path} has no prediction for any item of this split")
     if unknown := [each for each in given if each not in known]:
-        logger.warning("%s has predictions that are not of this split: %s.", path, listed(unknown))
+        log.warning("%s has predictions that are not of this split: %s.", path, listed(unknown))
     marks = [grade(selection.benchmark, case, given.get(case.item.id)) for case in selection.cases]
     wrong = [mark.id for mark in marks if mark.scores and mark.prediction is None]
     if missing := [each for each in wrong if each not in given]:
-        logger.warning("%s has no prediction for %s; counted as wrong.", path, listed(missing))
+        log.warning("%s has no prediction for %s; counted as wrong.", path, listed(missing))
     summary = summarise(selection, marks, errors=len(wrong) - len(missing))
     return summary | {"missing": len(missing), "unknown": len(unknown)}
 

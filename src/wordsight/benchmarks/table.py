@@ -9,6 +9,7 @@ from wordsight.benchmarks.folds import cross_validation
 from wordsight.benchmarks.marks import Mark, Metric, confident_half
 from wordsight.errors import RowError, UsageError
 from wordsight.files.images import content_hash
+from wordsight.files.rows import choice_named
 from wordsight.records import Example, Item
 
 OPEN = "open"
@@ -31,8 +32,7 @@ def labelled_case(item: Item, label: str, group: str) -> Case:
     """The label is spelt as its choice is, so that "Cat" in a table meets "cat" in --labels."""
     if not item.choices:
         return Case(item, group, (with_digits(label),), kind=OPEN)
-    alike = (choice for choice in item.choices if choice.casefold() == label.strip().casefold())
-    return Case(item, group, (label if label in item.choices else next(alike, label),))
+    return Case(item, group, (choice_named(label, item.choices) or label,))
 
 
 def table_split(rows: Sequence[Example], folds: int, seed: int) -> Split:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from wordsight.benchmarks import answers
 from wordsight.benchmarks.cases import Benchmark, Case, Prediction, Split
-from wordsight.benchmarks.download import Download, check_split, parsing
+from wordsight.benchmarks.data_folder import DataFolder, check_split, parsing
 from wordsight.benchmarks.marks import Mark, Metric, confident_half, mean, score_means
 from wordsight.errors import UsageError
 from wordsight.records import Item
@@ -28,17 +28,17 @@ class Vqav2(Benchmark):
         "test-dev": "test-dev2015",
     }
 
-    def read(self, download: Download, split: str) -> Split:
+    def read(self, data: DataFolder, split: str) -> Split:
         if split not in self.subsets.values():
             check_split(split, list(self.subsets))
-        cases = self._cases(download, self.subsets.get(split, split))
-        return Split(cases, lambda fold: self._cases(download, "train2014"))
+        cases = self._cases(data, self.subsets.get(split, split))
+        return Split(cases, lambda fold: self._cases(data, "train2014"))
 
-    def _cases(self, download: Download, subset: str) -> list[Case]:
-        path = download.file(f"{self.file_prefix}OpenEnded_mscoco_{subset}_questions.json")
+    def _cases(self, data: DataFolder, subset: str) -> list[Case]:
+        path = data.file(f"{self.file_prefix}OpenEnded_mscoco_{subset}_questions.json")
         notes = None
         if not subset.startswith("test"):
-            notes_path = download.file(f"{self.file_prefix}mscoco_{subset}_annotations.json")
+            notes_path = data.file(f"{self.file_prefix}mscoco_{subset}_annotations.json")
             notes = _read_annotations(notes_path)
         folder = subset.replace("-dev", "")
         images: dict[int, tuple[str, Path]] = {}
@@ -50,7 +50,7 @@ class Vqav2(Benchmark):
                     raise UsageError(f"{notes_path} has no answers for question {question_id}")
                 if image_id not in images:
                     name = f"COCO_{folder}_{image_id:012d}.jpg"
-                    images[image_id] = name, download.image(f"{folder}/{name}")
+                    images[image_id] = name, data.image(f"{folder}/{name}")
                 name, image = images[image_id]
                 item = Item(question_id, image, image_name=name, question=row["question"])
                 references, raw, kind = notes[question_id] if notes else ((), (), "")

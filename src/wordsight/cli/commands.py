@@ -1,7 +1,6 @@
 """`describe`, `ask` and `classify`."""
 
 import os
-from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,7 +10,8 @@ import typer
 from wordsight.cli.options import (
     Delivery,
     Form,
-    comma_list,
+    allowed_answers,
+    label_list,
     with_delivery,
     with_settings,
     with_table_options,
@@ -19,7 +19,7 @@ from wordsight.cli.options import (
 from wordsight.errors import UsageError
 from wordsight.files.folders import IMAGE_SUFFIXES
 from wordsight.files.inputs import Source, TableOptions
-from wordsight.settings import MAX_CHOICES, MAX_TEXT_CHARACTERS
+from wordsight.settings import MAX_TEXT_CHARACTERS
 
 Input = Annotated[
     Path,
@@ -58,7 +58,7 @@ def ask(
     options: dict[str, Any],
 ) -> None:
     """Answer questions about images."""
-    allowed = () if choices is None else _allowed_answers("--choices", choices)
+    allowed = () if choices is None else allowed_answers("--choices", choices)
     source = Source(path, table, [_question(each) for each in questions or ()], allowed)
     if not (questions or allowed or {"question", "choices"} & source.roles.keys()):
         columns = ", ".join(source.table.columns) if source.table else ""
@@ -100,26 +100,12 @@ def classify(
         return _run(Form(codebook=codebook), source, delivery, options)
     if labels is None:
         raise UsageError("give --labels a,b,c or --codebook FILE.toml")
-    allowed = _allowed_answers("--labels", labels, fewest=1 if multi else 2)
-    label, count = Counter(map(str.casefold, allowed)).most_common(1)[0]
-    if count > 1:
-        raise UsageError(f"--labels has {label!r} twice")
+    allowed = label_list(labels, fewest=1 if multi else 2)
     questions = [] if question is None else [_question(question)]
     if multi and any("|" in label for label in allowed):
         raise UsageError("with --multi a label cannot hold |, which separates the answers")
     form = Form(tags=allowed) if multi else Form(only_labels=True)
     return _run(form, Source(path, table, questions, allowed), delivery, options)
-
-
-def _allowed_answers(option: str, text: str, fewest: int = 2) -> tuple[str, ...]:
-    answers = comma_list(text)
-    if len(answers) == 1:
-        answers = tuple(filter(None, map(str.strip, answers[0].split("|"))))  # as in a table
-    if len(answers) < fewest:
-        raise UsageError(f"{option} needs at least two, with commas between them: a,b,c")
-    if len(answers) > MAX_CHOICES:
-        raise UsageError(f"{option} has {len(answers):,} entries; the limit is {MAX_CHOICES:,}")
-    return answers
 
 
 def _question(text: str) -> str:

@@ -11,7 +11,7 @@ from wordsight.cli.options import (
     JsonFlag,
     OutputFiles,
     OverwriteFlag,
-    comma_list,
+    label_list,
     with_settings,
     with_table_options,
 )
@@ -62,7 +62,7 @@ def evaluate(
     """Run a benchmark, or your own labelled table, and score the answers."""
     from wordsight.cli.evaluation_run import Task, run_task
 
-    choices = None if labels is None else comma_list(labels)
+    choices = None if labels is None else label_list(labels)
     task = Task(benchmark, data, split, half, folds, question, choices, table)
     delivery = Delivery(output or [], as_json, explain, overwrite, dry_run=False)
     _finish(run_task(task, options, delivery, submission), as_json)

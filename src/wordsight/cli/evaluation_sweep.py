@@ -14,13 +14,14 @@ from wordsight.benchmarks.comparison import HEADLINE, compare
 from wordsight.benchmarks.saved import read_run
 from wordsight.cli.evaluation_run import Task, prepare, run_task
 from wordsight.cli.options import Delivery, written_options
-from wordsight.errors import UsageError
+from wordsight.errors import UsageError, first_fault
 from wordsight.files.atomic import replacing
 from wordsight.files.inputs import TableOptions
+from wordsight.files.rows import locate
 from wordsight.files.text import read_toml
 from wordsight.runs.journal import journal_path
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 MAX_RUNS = 1000
 
 
@@ -41,7 +42,7 @@ class _Benchmark(BaseModel):
     settings: dict[str, Any] = {}
 
     def task(self, folder: Path) -> Task:
-        data, table = folder / self.data.expanduser(), TableOptions(self.columns, limit=self.limit)
+        data, table = locate(str(self.data), folder), TableOptions(self.columns, limit=self.limit)
         return Task(
             self.name, data, self.split, self.half, self.folds, self.question, self.labels, table
         )
@@ -66,8 +67,7 @@ def read_sweep(path: Path) -> Sweep:
     try:
         written = _SweepFile(**read_toml(path))
     except ValidationError as error:
-        fault = error.errors()[0]
-        raise UsageError(f"{path}, {'.'.join(map(str, fault['loc']))}: {fault['msg']}") from error
+        raise UsageError(f"{path}, {first_fault(error)}") from error
     count = len(written.benchmarks) * math.prod(map(len, written.axes.values()))
     if not 0 < count <= MAX_RUNS:
         raise UsageError(f"{path} makes {count:,} runs; a sweep has from 1 to {MAX_RUNS:,}")
@@ -91,7 +91,7 @@ def run_sweep(sweep: Sweep, folder: Path, overwrite: bool) -> dict[str, dict[str
         runs, paths = [], []
         for point, options in zip(sweep.points, all_options, strict=True):
             name = sweeps.point_name(point)
-            logger.info("%s: %s", title, name)
+            log.info("%s: %s", title, name)
             paths.append(folder / f"{sweeps.file_stem(f'{title} {name}')}.jsonl")
             delivery = Delivery(
                 paths[-1:], json=False, explain=False, overwrite=overwrite, dry_run=False
@@ -106,8 +106,8 @@ def run_sweep(sweep: Sweep, folder: Path, overwrite: bool) -> dict[str, dict[str
     try:
         sweeps.plot(reports, folder / "results.png")
     except UsageError as error:
-        logger.warning("There is no plot, as %s", error)
-    logger.info("Wrote %s.", folder)
+        log.warning("There is no plot, as %s", error)
+    log.info("Wrote %s.", folder)
     return reports
 
 

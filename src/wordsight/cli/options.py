@@ -19,10 +19,10 @@ import typer
 
 from wordsight.errors import UsageError
 from wordsight.files.inputs import TableOptions
-from wordsight.files.rows import locate
+from wordsight.files.rows import locate, repeated
 from wordsight.files.templates import is_template_file
 from wordsight.files.text import read_toml
-from wordsight.settings import Settings, make_settings
+from wordsight.settings import MAX_CHOICES, Settings, make_settings
 
 Command: TypeAlias = Callable[..., None]
 
@@ -103,6 +103,24 @@ def with_table_options(command: Command) -> Command:
     return _with_group(command, "table", declared, _table_options)
 
 
+def allowed_answers(option: str, text: str, fewest: int = 2) -> tuple[str, ...]:
+    answers = comma_list(text)
+    if len(answers) == 1:
+        answers = tuple(filter(None, map(str.strip, answers[0].split("|"))))  # as in a table
+    if len(answers) < fewest:
+        raise UsageError(f"{option} needs at least two, with commas between them: a,b,c")
+    if len(answers) > MAX_CHOICES:
+        raise UsageError(f"{option} has {len(answers):,} entries; the limit is {MAX_CHOICES:,}")
+    return answers
+
+
+def label_list(text: str, fewest: int = 2) -> tuple[str, ...]:
+    labels = allowed_answers("--labels", text, fewest)
+    if label := repeated(labels):
+        raise UsageError(f"--labels has {label!r} twice")
+    return labels
+
+
 def comma_list(text: str) -> tuple[str, ...]:
     """As in CSV, quotes protect an entry that holds a comma."""
     rows = csv.reader(text.splitlines(), skipinitialspace=True)
@@ -138,8 +156,6 @@ def _kinds(name: str) -> list[Any]:
 def _setting_option(name: str) -> Any:
     """Values arrive as text, so that `Settings` alone converts and checks them."""
     field, kinds = Settings.model_fields[name], _kinds(name)
-    if bool in kinds:
-        return Annotated[bool | None, typer.Option(help=field.description)]
     metavar = next(
         (shown for kind, shown in ((Path, "FILE"), (int, "N"), (float, "X")) if kind in kinds),
         "TEXT",

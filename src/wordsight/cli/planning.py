@@ -11,7 +11,8 @@ from wordsight import api
 from wordsight.cli.options import Form
 from wordsight.errors import UsageError
 from wordsight.files.cache import cache_key
-from wordsight.files.codebook import coded_rows, read_codebook, tagged_rows
+from wordsight.files.codebook import read_codebook
+from wordsight.files.coded import coded_rows, tagged_rows
 from wordsight.files.inputs import Source, TableOptions, read_examples
 from wordsight.reason.wording import plain_label
 from wordsight.records import Example

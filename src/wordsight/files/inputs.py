@@ -8,11 +8,9 @@ from pathlib import Path
 
 from wordsight.errors import UsageError
 from wordsight.files.folders import IMAGE_SUFFIXES, folder_items
-from wordsight.files.rows import ROLES, as_text, build_item, item_from_row
+from wordsight.files.rows import ROLES, as_text, build_item
 from wordsight.files.tables import TABLE_SUFFIXES, Table, holds_results, open_table, plain_name
 from wordsight.records import Example, Item
-
-__all__ = ["Source", "TableOptions", "item_from_row", "read_examples", "with_present_columns"]
 
 ANSWER_ROLES = ("answer", "label")
 

@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
-from wordsight.errors import UsageError
+from wordsight.errors import UsageError, first_fault
 from wordsight.files.atomic import replacing
 from wordsight.files.tables import JSON_LINES, Row, json_records, plain_name
 from wordsight.files.text import detect_encoding
@@ -67,9 +67,7 @@ def from_row(row: Mapping[str, Any]) -> Result:
     try:
         result = _result_adapter().validate_python({**fields, "task": task})
     except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(map(str, fault["loc"]))
-        raise UsageError(f"not a wordsight result ({place}: {fault['msg']})") from error
+        raise UsageError(f"not a wordsight result ({first_fault(error)})") from error
     taken = _taken_names(task, tuple(result.trace.variables))
     columns = {}
     for name, cell in row.items():

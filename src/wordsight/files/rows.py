@@ -3,7 +3,8 @@
 import ast
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -89,3 +90,14 @@ def as_choices(cell: Any) -> tuple[str, ...]:
     if isinstance(cell, str) or not isinstance(cell, Iterable):
         cell = as_text(cell).split("|")
     return tuple(text for choice in cell if (text := as_text(choice)))
+
+
+def choice_named(written: str, choices: Sequence[str]) -> str | None:
+    """The choice that a person meant, whatever its case."""
+    alike = (choice for choice in choices if choice.casefold() == written.strip().casefold())
+    return written if written in choices else next(alike, None)
+
+
+def repeated(names: Iterable[str]) -> str | None:
+    counts = Counter(map(str.casefold, names))
+    return next((name for name, count in counts.items() if count > 1), None)

@@ -3,16 +3,16 @@
 from functools import cached_property
 from pathlib import Path
 
-from wordsight.errors import UsageError
 from wordsight.files.guided import GuidedCaptions
 from wordsight.files.images import content_hash
+from wordsight.files.rows import locate
 from wordsight.models.fluency import GruFluency
+from wordsight.models.guided_blip import GuidedBlip
 from wordsight.models.hub import find_checkpoint
-from wordsight.models.local import LocalModel
+from wordsight.models.local import local_llm
 from wordsight.models.parsers import Parser, load_parser
-from wordsight.models.patches import GuidedBlip
 from wordsight.models.protocols import Completer, LanguageModel
-from wordsight.models.runtimes import choose_device, choose_runtime
+from wordsight.models.runtimes import choose_device
 from wordsight.settings import Settings
 
 
@@ -41,13 +41,13 @@ class Aids:
     def fluency(self) -> Completer:
         name = self._settings.rq_fluency
         if name.endswith(".safetensors"):
-            return GruFluency(Path(name).expanduser(), self.parser)
-        return self._language_model(name)
+            return GruFluency(locate(name, Path()), self.parser)
+        return local_llm(name, self._settings)
 
     @cached_property
     def question_writer(self) -> LanguageModel | None:
         name = self._settings.question_writer
-        return self._language_model(name) if name else None
+        return local_llm(name, self._settings) if name else None
 
     @cached_property
     def blip(self) -> Completer | None:
@@ -61,9 +61,3 @@ class Aids:
     def guided_captions(self) -> GuidedCaptions | None:
         path = self._settings.guided_captions
         return GuidedCaptions(path) if path else None
-
-    def _language_model(self, name: str) -> LanguageModel:
-        checkpoint = find_checkpoint(name)
-        if checkpoint.sees:
-            raise UsageError(f"{name} is a vision model, where a language model is needed")
-        return LocalModel(checkpoint, choose_runtime(checkpoint, self._settings))

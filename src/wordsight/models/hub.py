@@ -8,8 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from wordsight.errors import UsageError
+from wordsight.errors import UsageError, first_line
 from wordsight.files.cache import cache_key
+from wordsight.files.rows import locate
 
 log = logging.getLogger(__name__)
 
@@ -52,16 +53,19 @@ class Checkpoint:
 
     def read_json(self, file: str) -> dict[str, Any]:
         """The file's content, or nothing if the checkpoint has no such file."""
-        path = self.folder / file
-        try:
-            return dict(json.loads(path.read_bytes())) if path.exists() else {}
-        except ValueError as error:
-            raise UsageError(f"{path} is not valid JSON: {error}") from error
+        return _read_json(self.folder / file)
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes())) if path.exists() else {}
+    except (ValueError, TypeError) as error:
+        raise UsageError(f"{path} is not a JSON object: {error}") from error
 
 
 def find_checkpoint(name: str) -> Checkpoint:
     """A local folder or a Hugging Face id. The network is used only for what is not on disk."""
-    folder = Path(name).expanduser()
+    folder = locate(name, Path())
     if folder.is_dir():
         if not _is_complete(folder):
             raise UsageError(f"{name} is not a model folder: it lacks config.json or the weights")
@@ -74,8 +78,8 @@ def find_checkpoint(name: str) -> Checkpoint:
 def _is_complete(folder: Path) -> bool:
     for pattern in _WEIGHTS:
         for index in folder.glob(f"{pattern}.index.json"):
-            shards = json.loads(index.read_bytes())["weight_map"].values()
-            if all((folder / shard).exists() for shard in set(shards)):
+            shards = _read_json(index).get("weight_map", {}).values()
+            if shards and all((folder / shard).exists() for shard in set(shards)):
                 return (folder / "config.json").exists()
         if (folder / pattern.replace("*", "")).exists():
             return (folder / "config.json").exists()
@@ -112,7 +116,7 @@ def _download(name: str) -> Path:
     except UsageError:
         raise
     except Exception as error:  # the hub client's failures share no base class
-        cause = str(error).strip().partition("\n")[0]
+        cause = first_line(error)
         raise UsageError(
             f"no model {name!r}: it is not a folder, and Hugging Face did not give it ({cause})"
         ) from error

@@ -7,7 +7,7 @@ from wordsight.models.aids import Aids
 from wordsight.models.finders import Finders
 from wordsight.models.general import GeneralVisionModel
 from wordsight.models.hub import find_checkpoint
-from wordsight.models.local import LocalModel
+from wordsight.models.local import LocalModel, local_llm
 from wordsight.models.protocols import Completer, Embedder, LanguageModel
 from wordsight.models.runtimes import choose_device, choose_runtime
 from wordsight.settings import Settings
@@ -57,17 +57,11 @@ class Models:
             from wordsight.models.server import ServerModel
 
             return ServerModel(self.settings)
-        return self._local_llm(self.settings.llm)
+        return local_llm(self.settings.llm, self.settings)
 
     @cached_property
     def second_llm(self) -> LanguageModel:
-        return self._local_llm(self.settings.second_llm)
-
-    def _local_llm(self, name: str) -> LanguageModel:
-        checkpoint = find_checkpoint(name)
-        if checkpoint.sees:
-            raise UsageError(f"{checkpoint.name} is a vision model: give it to --vision")
-        return LocalModel(checkpoint, choose_runtime(checkpoint, self.settings))
+        return local_llm(self.settings.second_llm, self.settings)
 
     @cached_property
     def vision(self) -> Completer:

@@ -7,18 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
-from wordsight.errors import RowError, RunStoppedError
+from wordsight.errors import RowError, RunStoppedError, UsageError
 from wordsight.files.images import PREPROCESSING_VERSION, Picture
 from wordsight.models.batching import batches, share_prefixes
 from wordsight.models.converted import CONVERSION_VERSION, converted
 from wordsight.models.decoding import Floats, Network, Prefix, Prompt
 from wordsight.models.features import Features
-from wordsight.models.hub import Checkpoint
+from wordsight.models.hub import Checkpoint, find_checkpoint
 from wordsight.models.protocols import Completion, Request
-from wordsight.models.runtimes import Runtime
+from wordsight.models.runtimes import Runtime, choose_runtime
 from wordsight.models.search import Search, walk
 from wordsight.models.vocabulary import Vocabulary
 from wordsight.records import Reply
+from wordsight.settings import Settings
 
 REPLY_ROOM = 64
 # Reading time grows faster than length, so even a model with a vast context gets no more.
@@ -35,13 +36,13 @@ class LocalModel:
         self.identity = f"{checkpoint.revision} {runtime.name} {runtime.precision} {versions}"
         self._checkpoint = checkpoint
         self._runtime = runtime
-        self._reads_apart = bool(checkpoint.config.get("is_encoder_decoder"))
-        self.continues_text = not self._reads_apart
+        self._is_encoder_decoder = bool(checkpoint.config.get("is_encoder_decoder"))
+        self.continues_text = not self._is_encoder_decoder
         self._budget_share = 1.0
 
     @property
     def prompt_limit(self) -> int:
-        room = 0 if self._reads_apart else REPLY_ROOM
+        room = 0 if self._is_encoder_decoder else REPLY_ROOM
         return min(self._vocabulary.frame.context - room, MAX_PROMPT_TOKENS)
 
     def count_tokens(self, text: str) -> int:
@@ -88,7 +89,7 @@ class LocalModel:
         words = self._vocabulary
         prompts = [words.prompt(r.prompt, len(r.pictures), r.raw) for r in requests]
         starts = [words.reply(request.reply_start, request.raw) for request in requests]
-        if self._reads_apart:
+        if self._is_encoder_decoder:
             return [Prompt(Prefix(), *both) for both in zip(prompts, starts, strict=True)]
         prompts = [prompt + start for prompt, start in zip(prompts, starts, strict=True)]
         if not words.frame.picture:
@@ -125,6 +126,13 @@ class LocalModel:
     def _features(self) -> Features:
         side = self._checkpoint.config["vision_config"]["image_size"]
         return Features(self.identity, side, cache(self._runtime.image_encoder))
+
+
+def local_llm(name: str, settings: Settings) -> LocalModel:
+    checkpoint = find_checkpoint(name)
+    if checkpoint.sees:
+        raise UsageError(f"{name} is a vision model: give it to --vision")
+    return LocalModel(checkpoint, choose_runtime(checkpoint, settings))
 
 
 def vocabulary_of(checkpoint: Checkpoint) -> Vocabulary:

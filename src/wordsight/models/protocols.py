@@ -72,7 +72,6 @@ class LanguageModel(Completer, Protocol):
         """The text without the characters that the tokenizer loses."""
 
 
-@runtime_checkable
 class Embedder(Protocol):
     @property
     def name(self) -> str: ...

@@ -37,7 +37,7 @@ def tag_each(labels: ClosedSet, seen: Sequence[View], models: Models) -> dict[Vi
     """The likeliest label of each image, where it reaches the threshold."""
     if tagger := labels.tagger(models):
         tags = {
-            view: Tag(plain_label(best.label), tagger.name, best.score)
+            view: Tag(tag_text(best.label), tagger.name, best.score)
             for view, (best,) in find_in(tagger, seen)
         }
     else:
@@ -63,7 +63,7 @@ def by_vision_model(labels: ClosedSet, seen: Sequence[View], models: Models) -> 
     return tags
 
 
-def plain_label(label: str) -> str:
+def tag_text(label: str) -> str:
     """From Places365's "/f/forest_path/broadleaf" to "forest path, broadleaf"."""
     parts = label.split("/")[2:] if label.startswith("/") else label.split("/")
     return ", ".join(" ".join(part.replace("_", " ").split()) for part in parts if part)

@@ -8,7 +8,7 @@ from statistics import fmean
 from wordsight.cases import Case
 from wordsight.models.findings import Finding
 from wordsight.models.loading import Models
-from wordsight.observe.closed_sets import ClosedSet, Tag, by_vision_model, plain_label, tag_each
+from wordsight.observe.closed_sets import ClosedSet, Tag, by_vision_model, tag_each, tag_text
 from wordsight.observe.scenes import INDOOR, OUTDOOR
 from wordsight.observe.views import View, find_in, views
 from wordsight.settings import Settings
@@ -70,7 +70,7 @@ def _counted(findings: Sequence[Finding], model: str) -> list[Tag]:
     scores = defaultdict(list)
     for finding in sorted(findings, key=lambda f: (f.label != "person", -f.score, f.label)):
         if finding.score >= OBJECT_THRESHOLD:
-            scores[plain_label(finding.label)].append(finding.score)
+            scores[tag_text(finding.label)].append(finding.score)
     return [Tag(counted(len(each), name), model, fmean(each)) for name, each in scores.items()]
 
 

@@ -1,5 +1,6 @@
 """Which words are gathered from an image, and by which models."""
 
+import os
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -39,7 +40,7 @@ class ObserverSettings(BaseModel, defer_build=True):
 
     @property
     def vision_models(self) -> list[str]:
-        if "," not in self.vision or Path(self.vision).expanduser().is_dir():
+        if "," not in self.vision or Path(os.path.expanduser(self.vision)).is_dir():  # noqa: PTH111
             return [self.vision]
         names = filter(None, map(str.strip, self.vision.split(",")))
         return list(dict.fromkeys(names)) or [self.vision]

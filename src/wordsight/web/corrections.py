@@ -14,7 +14,7 @@ from wordsight.files.cache import cache_key
 from wordsight.files.folders import JOURNAL_MARK
 from wordsight.files.images import content_hash
 from wordsight.files.results import write_rows
-from wordsight.files.rows import as_text
+from wordsight.files.rows import as_text, choice_named
 from wordsight.files.tables import Row, open_table
 from wordsight.files.writers import writer_for
 from wordsight.records import Result
@@ -132,11 +132,8 @@ def _checked(answer: str, result: Result) -> str:
         raise UsageError("a description has no answer to correct")
     if not 0 < len(answer) <= MAX_TEXT_CHARACTERS:
         raise UsageError(f"an answer needs from 1 to {MAX_TEXT_CHARACTERS:,} characters")
-    if not choices or answer in choices:
-        return answer
-    for choice in choices:
-        if choice.casefold() == answer.casefold():
-            return choice
+    if known := choice_named(answer, choices or [answer]):
+        return known
     raise UsageError(f"{answer!r} is not one of this row's choices")
 
 

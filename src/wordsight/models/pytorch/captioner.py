@@ -6,10 +6,10 @@ import torch
 from PIL.Image import Image
 from transformers import AutoProcessor, AutoTokenizer
 
-from wordsight.errors import RowError
+from wordsight.errors import RowError, first_line
 from wordsight.models.hub import Checkpoint
 from wordsight.models.protocols import Completion, Request
-from wordsight.models.pytorch.pretrained import image_processor, load, one_line, proportioned
+from wordsight.models.pytorch.pretrained import image_processor, load, proportioned
 from wordsight.records import Reply
 
 # As in Images in Language Space: BLIP's own settings, and ViT-GPT2's for the others.
@@ -43,7 +43,7 @@ class Captioner:
                 return_dict_in_generate=True,
             )
         except (ValueError, TypeError) as error:
-            raise RowError(f"{self._name} cannot caption the image: {one_line(error)}") from error
+            raise RowError(f"{self._name} cannot caption the image: {first_line(error)}") from error
         written = int((output.beam_indices[0] >= 0).sum())
         text = self._tokenizer.decode(output.sequences[0, -written:], skip_special_tokens=True)
         # A beam's score is the mean over its tokens.

@@ -6,13 +6,14 @@ import numpy as np
 from PIL.Image import Image
 from transformers import AutoProcessor
 
-from wordsight.errors import RowError, RunStoppedError
+from wordsight.errors import RowError, RunStoppedError, first_line
 from wordsight.models.hub import Checkpoint
 from wordsight.models.local import completion_of, search_for, vocabulary_of
 from wordsight.models.protocols import Completion, Request
 from wordsight.models.pytorch.networks import UnpaddedDecoding
-from wordsight.models.pytorch.pretrained import load, one_line, proportioned
+from wordsight.models.pytorch.pretrained import load, proportioned
 from wordsight.models.search import Search, walk
+from wordsight.models.vocabulary import encodable
 
 # Each option that is being scored holds a copy of the prompt's keys and values.
 _OPTIONS_AT_ONCE = 8
@@ -46,7 +47,7 @@ class VisionChat:
         content: list[dict[str, Any]] = [
             {"type": "image", "image": proportioned(image)} for image in images
         ]
-        content.append({"type": "text", "text": self._as_text(request.prompt)})
+        content.append({"type": "text", "text": self._as_text(encodable(request.prompt))})
         try:
             inputs = self._processor.apply_chat_template(
                 [{"role": "user", "content": content}],
@@ -56,7 +57,7 @@ class VisionChat:
                 return_tensors="pt",
             )
         except ValueError as error:
-            raise RowError(f"{self._name} cannot read the prompt: {one_line(error)}") from error
+            raise RowError(f"{self._name} cannot read the prompt: {first_line(error)}") from error
         start = self._vocabulary.reply(request.reply_start)
         limit = self._vocabulary.frame.context - request.max_tokens - len(start)
         if inputs["input_ids"].shape[1] > limit:

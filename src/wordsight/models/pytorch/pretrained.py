@@ -7,7 +7,7 @@ import torch
 import transformers
 from PIL.Image import Image
 
-from wordsight.errors import UsageError
+from wordsight.errors import UsageError, first_line
 from wordsight.models.decoding import Floats
 from wordsight.models.hub import Checkpoint
 
@@ -23,11 +23,7 @@ def load(auto_class: Any, checkpoint: Checkpoint, **options: Any) -> Any:
     try:
         return auto_class.from_pretrained(checkpoint.folder, trust_remote_code=False, **options)
     except Exception as error:  # transformers, safetensors and torch each have their own
-        raise UsageError(f"cannot load {checkpoint.name}: {one_line(error)}") from error
-
-
-def one_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0]
+        raise UsageError(f"cannot load {checkpoint.name}: {first_line(error)}") from error
 
 
 def load_trained(auto_class: Any, checkpoint: Checkpoint, **options: Any) -> Any:

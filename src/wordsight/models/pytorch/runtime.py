@@ -22,8 +22,8 @@ class PyTorchRuntime:
     def network(self) -> Network:
         from wordsight.models.pytorch.networks import DecoderOnly, EncoderDecoder
 
-        reads_apart = self.model.config.is_encoder_decoder
-        return EncoderDecoder(self.model) if reads_apart else DecoderOnly(self.model)
+        kind = EncoderDecoder if self.model.config.is_encoder_decoder else DecoderOnly
+        return kind(self.model)
 
     def image_encoder(self) -> ImageEncoder:
         from wordsight.models.pytorch.encoders import SmolVlmEncoder

@@ -1,6 +1,5 @@
 """A benchmark's files, wherever unpacking has put them under one folder."""
 
-import json
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -8,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from wordsight.errors import UsageError
+from wordsight.files.tables import json_records
 
 MAX_DEPTH = 5  # NLVR2's training images lie deepest: nlvr2/data/images/train/12/
 
 
-class Download:
+class DataFolder:
     def __init__(self, root: Path) -> None:
         if not root.is_dir():
             raise UsageError(f"expected the benchmark's folder at {root}")
@@ -74,7 +74,7 @@ def read_lines(path: Path) -> list[str]:
 
 
 def read_json_lines(path: Path) -> list[Any]:
-    return [json.loads(line) for line in read_lines(path)]
+    return [record for _, record in json_records(path, "utf-8")]
 
 
 def check_split(split: str, known: Sequence[str]) -> None:
