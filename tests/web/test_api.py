@@ -1,4 +1,5 @@
 import json
+import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -171,6 +172,21 @@ def test_a_busy_port_is_named(tmp_path, monkeypatch, capsys):
     with server.listen("127.0.0.1", 0) as taken:
         assert run(["serve", "--port", str(taken.getsockname()[1])]) == 2
     assert "cannot listen on 127.0.0.1" in capsys.readouterr().err
+
+
+def test_serve_refuses_ray(monkeypatch, capsys):
+    monkeypatch.setattr(server, "listen", lambda *where: pytest.fail("it must not listen"))
+    assert run(["serve", "--ray", "local"]) == 2
+    assert "drop --ray" in capsys.readouterr().err
+
+
+def test_replies_are_sent_without_delay():
+    with (
+        server.listen("127.0.0.1", 0) as listener,
+        socket.create_connection(listener.getsockname()),
+        listener.accept()[0] as connection,
+    ):
+        assert connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
 def test_an_asked_photo_is_saved_as_an_example(serve, post, cat):

@@ -67,6 +67,8 @@ def serve(
     max_rows: MaxRows = MAX_ROWS,
 ) -> None:
     """Ask, see why and correct in a browser, or through a JSON API."""
+    if options.get("ray"):
+        raise UsageError("serve keeps its models in this process: drop --ray")
     for module in ("fastapi", "uvicorn", "python_multipart"):
         require(module, "web")
     from wordsight.api import Wordsight

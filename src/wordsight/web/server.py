@@ -19,10 +19,13 @@ log = logging.getLogger(__name__)
 def listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=family)
+        listener = socket.create_server((host, port), family=family)
     except OSError as error:
         reason = error.strerror.partition(" (while")[0] if error.strerror else error
         raise UsageError(f"cannot listen on {host}, port {port}: {reason}") from error
+    # asyncio leaves this off for such a socket, and each kept-alive request then waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def address_of(listener: socket.socket) -> str:
