@@ -37,7 +37,8 @@ def _explanation(result: Result) -> Iterator[str]:
         yield one_line(f"Text: {trace.text}")
     for seen in trace.observations:
         side = ", right image" if seen.image else ""
-        score = "" if seen.score is None else f" [{seen.score:.2f}]"
+        # A whole sentence is always unlikely, which would read as doubt.
+        score = "" if seen.score is None or seen.kind == "caption" else f" [{seen.score:.2f}]"
         yield one_line(f"Saw ({seen.kind}, {seen.model or 'given'}{side}): {seen.text}{score}")
     for example in trace.examples:
         alike = "" if example.similarity is None else f" [similarity {example.similarity:.2f}]"
