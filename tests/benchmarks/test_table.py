@@ -45,6 +45,13 @@ def test_labels_are_written_as_for_classify(pets, cli):
     assert "'cat' twice" in cli("eval table --data pets.csv --labels cat,dog,Cat").err
 
 
+def test_a_label_is_the_same_however_its_accent_is_stored(cli, put, llm):
+    put("t.csv", "description,label\na cup,cafe\u0301\na mug,Cafe\u0301\na pot,tea\na bag,tea\n")
+    llm.script = lambda request: {"caf\xe9": 0.8, "tea": 0.2}
+    assert cli("eval table --data t.csv --labels caf\xe9,tea --folds 2 --json").json["score"] == 50
+    assert "Left out" not in cli("classify t.csv --labels caf\xe9,tea --examples t.csv").err
+
+
 def test_the_table_as_its_own_examples_still_uses_folds(pets, cli, rows_of):
     cli("eval table --data pets.csv --examples pets.csv --folds 2 --shots 9 -o a.jsonl")
     fold = {row["id"]: row["grading"]["fold"] for row in rows_of("a.jsonl")}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from wordsight.errors import UsageError
 from wordsight.files.inputs import Source, with_present_columns
-from wordsight.files.rows import as_choices, as_text, choice_named
+from wordsight.files.rows import as_choices, as_text, choice_named, folded
 from wordsight.files.tables import plain_name
 from wordsight.records import Example, Variable
 
@@ -55,10 +55,10 @@ def _label(variable: Variable, code: str, row: str) -> str:
 
 def tagged_rows(labels: Sequence[str], examples: Sequence[Example]) -> dict[str, list[Example]]:
     """For `--multi`: an example lists the labels that apply, as a|b, or says none."""
-    names = set(map(str.casefold, labels))
+    names = set(map(folded, labels))
     coded: dict[str, list[Example]] = {label: [] for label in labels}
     for example in examples:
-        tags = {tag.casefold() for tag in as_choices(example.answer)}
+        tags = {folded(tag) for tag in as_choices(example.answer)}
         if not tags <= names:
             tags = {part.strip() for tag in tags for part in tag.replace(";", ",").split(",")}
         if strays := tags - names - {"none", ""}:
@@ -67,6 +67,6 @@ def tagged_rows(labels: Sequence[str], examples: Sequence[Example]) -> dict[str,
                 "write those that apply as a|b, or none"
             )
         for name, rows in coded.items():
-            rows.append(Example(example.item, "yes" if name.casefold() in tags else "no"))
+            rows.append(Example(example.item, "yes" if folded(name) in tags else "no"))
     # A label that no example has, or that all have, could only be taught as a constant.
     return {name: rows for name, rows in coded.items() if len({row.answer for row in rows}) > 1}

@@ -3,6 +3,7 @@
 import ast
 import math
 import os
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -92,12 +93,16 @@ def as_choices(cell: Any) -> tuple[str, ...]:
     return tuple(text for choice in cell if (text := as_text(choice)))
 
 
+def folded(label: str) -> str:
+    """The same whatever its case, and however its accents were stored."""
+    return unicodedata.normalize("NFC", label.strip()).casefold()
+
+
 def choice_named(written: str, choices: Sequence[str]) -> str | None:
-    """The choice that a person meant, whatever its case."""
-    alike = (choice for choice in choices if choice.casefold() == written.strip().casefold())
+    alike = (choice for choice in choices if folded(choice) == folded(written))
     return written if written in choices else next(alike, None)
 
 
 def repeated(names: Iterable[str]) -> str | None:
-    counts = Counter(map(str.casefold, names))
+    counts = Counter(map(folded, names))
     return next((name for name, count in counts.items() if count > 1), None)

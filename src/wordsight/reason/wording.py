@@ -1,5 +1,6 @@
 """Labels as the models read and write them, whatever the user's spelling."""
 
+import unicodedata
 from collections.abc import Sequence
 
 from wordsight.errors import RowError
@@ -9,7 +10,8 @@ from wordsight.reason.answers import capitalised
 
 
 def plain_label(label: str) -> str:
-    return " ".join(label.replace("_", " ").lower().split()) or label
+    words = unicodedata.normalize("NFC", label).replace("_", " ").lower().split()
+    return " ".join(words) or label
 
 
 def spoken(labels: Sequence[str], template: Template | None = None) -> dict[str, str]:
