@@ -71,6 +71,7 @@ class Mvsa(LabelledBenchmark):
 
 def _post_text(path: Path) -> str:
     """The publishers saved some posts as GB18030."""
-    saved = path.read_bytes()
-    encoding = chardet.detect(saved, include_encodings=("utf-8", "gb18030"))["encoding"]
-    return path.read_text(encoding or "gb18030", errors="replace").strip()
+    found = chardet.detect(
+        path.read_bytes(), include_encodings=("utf-8", "gb18030"), no_match_encoding="gb18030"
+    )
+    return path.read_text(found["encoding"], errors="replace").strip()
