@@ -61,8 +61,7 @@ def embed_cached(model: Embedder, texts: Sequence[str]) -> NDArray[np.float32]:
 def _key(identity: str, request: Request) -> str:
     pictures = [picture.sha256 for picture in request.pictures]
     wanted = (request.replies, request.options, request.max_tokens, request.reply_start)
-    extras = ["raw"] * request.raw + [request.spare_tokens] * bool(request.spare_tokens)
-    return cache_key(identity, request.prompt, pictures, wanted, *extras)
+    return cache_key(identity, request.prompt, pictures, wanted, request.spare_tokens, request.raw)
 
 
 def _to_json(completion: Completion) -> bytes:
