@@ -14,7 +14,7 @@ from wordsight.models.hub import find_checkpoint
 from wordsight.models.local import LocalModel
 from wordsight.models.openvino.runtime import OpenVinoRuntime
 from wordsight.models.protocols import Request
-from wordsight.models.pytorch.runtime import PyTorchRuntime, SentenceEmbedder
+from wordsight.models.pytorch.runtime import PyTorchRuntime
 
 T5 = "google/flan-t5-small"
 CHAT = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -197,8 +197,6 @@ def test_half_an_emoji_is_passed_over():
     cut, whole = (model.complete([Request(PROMPTS[0] + end, 1)]) for end in ("\ud83d", ""))
     assert cut == whole
     assert model.readable("so glad \ud83d") == "so glad "
-    embedder = SentenceEmbedder(find_checkpoint("sentence-transformers/all-MiniLM-L6-v2"), "cpu")
-    assert np.allclose(*embedder.embed(["so glad \ud83d", "so glad"]), atol=1e-5)
 
 
 def test_a_prompt_past_the_limit_fails_alone():

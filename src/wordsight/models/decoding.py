@@ -57,3 +57,8 @@ class ImageEncoder(Protocol):
 
     def encode(self, pixels: NDArray[np.uint8]) -> Floats:
         """From (images, side, side, 3) to (images, image tokens, width)."""
+
+
+class TextEncoder(Protocol):
+    def encode(self, tokens: Indices, present: NDArray[np.bool_]) -> Floats:
+        """From (texts, tokens) to (texts, tokens, width). Padding is not `present`."""

@@ -7,7 +7,7 @@ from importlib import metadata
 from wordsight.errors import UsageError, require
 from wordsight.files.cache import cache_key
 from wordsight.models.findings import Finder, Look
-from wordsight.models.hub import find_checkpoint
+from wordsight.models.hub import Checkpoint, find_checkpoint
 from wordsight.models.runtimes import choose_device, pytorch_precision
 from wordsight.settings import Settings
 
@@ -75,11 +75,23 @@ class Finders:
         settings = self._settings.model_copy(update={"precision": wanted})
 
         def load() -> Look:
+            precision = pytorch_precision(checkpoint, device, settings)
+            if device == "cpu" and _is_plain_detr(checkpoint):
+                from wordsight.models.openvino.detr import Detr
+
+                return Detr(checkpoint, precision)
             from wordsight.models.pytorch.detection import Detector
 
-            return Detector(checkpoint, device, pytorch_precision(checkpoint, device, settings))
+            return Detector(checkpoint, device, precision)
 
         return Finder(name, f"{checkpoint.revision} detector {device} {wanted}", load, side=800)
+
+
+def _is_plain_detr(checkpoint: Checkpoint) -> bool:
+    """With a processor that keeps an image's proportions, as the original's does."""
+    size = checkpoint.read_json("preprocessor_config.json").get("size", 800)
+    keeps_shape = isinstance(size, int) or {"shortest_edge", "longest_edge"} <= set(size)
+    return checkpoint.config.get("model_type") == "detr" and keeps_shape
 
 
 def _tagger(name: str, device: str, sentences: Mapping[str, str]) -> Finder:

@@ -13,7 +13,10 @@ from wordsight.files.cache import cache_key, replies_store
 from wordsight.files.images import PREPROCESSING_VERSION, Picture, decode
 
 # Raise this when a change alters what a finder reports.
-FINDINGS_VERSION = 1
+FINDINGS_VERSION = 2
+LOWEST_SCORE = 0.5  # of an object that a detector reports
+_LONGEST_RATIO = 8
+_SHORTEST_SIDE = 32
 
 Box: TypeAlias = tuple[float, float, float, float]  # left, top, right, bottom; from 0 to 1
 
@@ -58,6 +61,12 @@ class Finder:
     @cached_property
     def _look(self) -> Look:
         return self.load()
+
+
+def proportioned(image: Image) -> Image:
+    """Processors scale the shorter side up, and take a side of 1 or 3 for the colours."""
+    least = max(max(image.size) // _LONGEST_RATIO, _SHORTEST_SIDE)
+    return image.resize((max(image.width, least), max(image.height, least)))
 
 
 def share_inside(box: Box, other: Box) -> float:

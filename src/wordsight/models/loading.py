@@ -4,12 +4,13 @@ from functools import cached_property
 
 from wordsight.errors import UsageError
 from wordsight.models.aids import Aids
+from wordsight.models.embedding import SentenceEmbedder
 from wordsight.models.finders import Finders
 from wordsight.models.general import GeneralVisionModel
 from wordsight.models.hub import find_checkpoint
 from wordsight.models.local import LocalModel, local_llm
 from wordsight.models.protocols import Completer, Embedder, LanguageModel
-from wordsight.models.runtimes import choose_device, choose_runtime
+from wordsight.models.runtimes import choose_runtime, embedding_runtime
 from wordsight.settings import Settings
 
 
@@ -94,10 +95,8 @@ class Models:
 
     @cached_property
     def embedder(self) -> Embedder:
-        from wordsight.models.pytorch.runtime import SentenceEmbedder
-
         checkpoint = find_checkpoint(self.settings.embedder)
-        return SentenceEmbedder(checkpoint, choose_device(self.settings.device))
+        return SentenceEmbedder(checkpoint, embedding_runtime(checkpoint, self.settings))
 
 
 TUNED_VISION_TYPES = ("idefics3", "smolvlm")

@@ -7,9 +7,10 @@ from functools import cache
 from typing import Protocol
 
 from wordsight.errors import UsageError
-from wordsight.models.decoding import ImageEncoder, Network
+from wordsight.models.decoding import ImageEncoder, Network, TextEncoder
 from wordsight.models.hub import Checkpoint
-from wordsight.models.openvino.runtime import OpenVinoRuntime, is_supported
+from wordsight.models.openvino.runtime import OpenVinoRuntime, embeds_sentences, is_supported
+from wordsight.models.pytorch.runtime import PyTorchRuntime
 from wordsight.settings import Settings
 
 
@@ -26,14 +27,22 @@ class Runtime(Protocol):
 
     def image_encoder(self) -> ImageEncoder: ...
 
+    def text_encoder(self) -> TextEncoder: ...
+
 
 def choose_runtime(checkpoint: Checkpoint, settings: Settings) -> Runtime:
     device = choose_device(settings.device)
     if device == "cpu" and settings.precision != "bf16" and is_supported(checkpoint.config):
         return OpenVinoRuntime(checkpoint, "fp32" if settings.precision == "fp32" else "int8")
-    from wordsight.models.pytorch.runtime import PyTorchRuntime
-
     return PyTorchRuntime(checkpoint, device, pytorch_precision(checkpoint, device, settings))
+
+
+def embedding_runtime(checkpoint: Checkpoint, settings: Settings) -> Runtime:
+    """Always fp32: embedders are small, and near ties decide which examples are shown."""
+    device = choose_device(settings.device)
+    if device == "cpu" and embeds_sentences(checkpoint.config):
+        return OpenVinoRuntime(checkpoint, "fp32")
+    return PyTorchRuntime(checkpoint, device, "fp32")
 
 
 def pytorch_precision(checkpoint: Checkpoint, device: str, settings: Settings) -> str:

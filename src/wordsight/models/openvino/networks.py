@@ -165,3 +165,13 @@ class T5Network(_TextNetwork):
         rows = np.arange(len(prompts))
         decoding.feed(rows, np.full_like(rows, len(start)), self.embeddings[start * len(rows)])
         return decoding
+
+
+class BertEncoder:
+    def __init__(self, folder: Path) -> None:
+        self._graph = Compiled(folder / "sentences")
+
+    def encode(self, tokens: Indices, present: NDArray[np.bool_]) -> Floats:
+        positions = np.arange(tokens.shape[1], dtype=np.int64)[None]
+        padding = hiding(present[:, None, None])
+        return self._graph(tokens=tokens, positions=positions, padding=padding)[0]

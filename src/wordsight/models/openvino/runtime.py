@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from wordsight.models.converted import converted
-from wordsight.models.decoding import ImageEncoder, Network
+from wordsight.models.decoding import ImageEncoder, Network, TextEncoder
 from wordsight.models.hub import Checkpoint
 
 log = logging.getLogger(__name__)
@@ -30,6 +30,16 @@ def is_supported(config: dict[str, Any]) -> bool:
     return False
 
 
+def embeds_sentences(config: dict[str, Any]) -> bool:
+    usual = {
+        "hidden_act": "gelu",
+        "position_embedding_type": "absolute",
+        "quantization_config": None,
+    }
+    is_usual = all(config.get(name, value) == value for name, value in usual.items())
+    return config.get("model_type") == "bert" and is_usual
+
+
 @dataclass(frozen=True)
 class OpenVinoRuntime:
     checkpoint: Checkpoint
@@ -47,6 +57,11 @@ class OpenVinoRuntime:
 
         return SiglipEncoder(self._folder)
 
+    def text_encoder(self) -> TextEncoder:
+        from wordsight.models.openvino.networks import BertEncoder
+
+        return BertEncoder(self._folder)
+
     @cached_property
     def _folder(self) -> Path:
         from wordsight.models.openvino.compiled import compiler_key
@@ -54,10 +69,14 @@ class OpenVinoRuntime:
         return converted(self.checkpoint, f"{self.precision}-{compiler_key()}", self._convert)
 
     def _convert(self, folder: Path) -> None:
-        from wordsight.models.openvino import llama, siglip, t5
+        from wordsight.models.openvino import bert, llama, siglip, t5
+        from wordsight.models.pytorch.encoders import SentenceEncoder
         from wordsight.models.pytorch.pretrained import load_model
 
         log.info("Converting %s to %s, once", self.checkpoint.name, self.precision)
+        if embeds_sentences(self.checkpoint.config):
+            bert.convert(SentenceEncoder(self.checkpoint, "cpu").model, folder, self.precision)
+            return
         model = load_model(self.checkpoint, "auto")
         if model.config.model_type == "t5":
             t5.convert(model, folder, self.precision)

@@ -7,9 +7,10 @@ from PIL.Image import Image
 from transformers import AutoProcessor, AutoTokenizer
 
 from wordsight.errors import RowError, first_line
+from wordsight.models.findings import proportioned
 from wordsight.models.hub import Checkpoint
 from wordsight.models.protocols import Completion, Request
-from wordsight.models.pytorch.pretrained import image_processor, load, proportioned
+from wordsight.models.pytorch.pretrained import image_processor, load
 from wordsight.records import Reply
 
 # As in Images in Language Space: BLIP's own settings, and ViT-GPT2's for the others.

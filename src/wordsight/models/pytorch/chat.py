@@ -7,11 +7,12 @@ from PIL.Image import Image
 from transformers import AutoProcessor
 
 from wordsight.errors import RowError, RunStoppedError, first_line
+from wordsight.models.findings import proportioned
 from wordsight.models.hub import Checkpoint
 from wordsight.models.local import completion_of, search_for, vocabulary_of
 from wordsight.models.protocols import Completion, Request
 from wordsight.models.pytorch.networks import UnpaddedDecoding
-from wordsight.models.pytorch.pretrained import load, proportioned
+from wordsight.models.pytorch.pretrained import load
 from wordsight.models.search import Search, walk
 from wordsight.models.vocabulary import encodable
 

@@ -1,16 +1,16 @@
 """Objects, by any transformers detector."""
 
+import warnings
 from typing import Any
 
 import torch
 from PIL.Image import Image
 from transformers import AutoConfig, AutoModelForObjectDetection
 
-from wordsight.models.findings import Finding
+from wordsight.models.findings import LOWEST_SCORE, Finding, proportioned
 from wordsight.models.hub import Checkpoint
-from wordsight.models.pytorch.pretrained import image_processor, load, load_trained, proportioned
+from wordsight.models.pytorch.pretrained import image_processor, load, load_trained
 
-_LOWEST_SCORE = 0.5
 _RESNET_DEPTHS = {"resnet50": [3, 4, 6, 3], "resnet101": [3, 4, 23, 3]}
 
 
@@ -20,9 +20,7 @@ class Detector:
             device.partition(":")[0], torch.bfloat16, precision == "bf16"
         )
         self._processor = image_processor(checkpoint)
-        options = _without_timm(checkpoint)
-        model = load_trained(AutoModelForObjectDetection, checkpoint, **options)
-        self._model = model.to(device, memory_format=torch.channels_last)
+        self._model = _load(checkpoint).to(device, memory_format=torch.channels_last)
 
     @torch.inference_mode()
     def __call__(self, image: Image) -> list[Finding]:
@@ -30,10 +28,42 @@ class Detector:
         with self._autocast:
             output = self._model(**inputs.to(self._model.device))
         output.logits, output.pred_boxes = output.logits.float(), output.pred_boxes.float()
-        (found,) = self._processor.post_process_object_detection(output, _LOWEST_SCORE)
+        (found,) = self._processor.post_process_object_detection(output, LOWEST_SCORE)
         names = self._model.config.id2label
         columns = (found[name].tolist() for name in ("labels", "scores", "boxes"))
         return [Finding(names[n], score, box) for n, score, box in zip(*columns, strict=True)]
+
+
+class _WholeDetr(torch.nn.Module):
+    """From one image's bytes to each query's score, label and corners."""
+
+    def __init__(self, model: Any, processor: Any) -> None:
+        super().__init__()
+        self.model = model
+        self.mean = 255 * torch.tensor(processor.image_mean)
+        self.deviation = 255 * torch.tensor(processor.image_std)
+
+    def forward(self, pixels: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        x = (pixels.float() - self.mean) / self.deviation
+        output = self.model(pixel_values=x.permute(2, 0, 1)[None])
+        scores, labels = output.logits[0].softmax(-1)[:, :-1].max(-1)  # the last is "no object"
+        centre, size = output.pred_boxes[0].chunk(2, dim=-1)
+        return scores, labels, torch.cat([centre - size / 2, centre + size / 2], dim=-1)
+
+
+def traced_detr(checkpoint: Checkpoint) -> tuple[Any, tuple[int, int]]:
+    """The network as TorchScript, and the limits of an image's shorter and longer side."""
+    processor = image_processor(checkpoint)
+    whole = _WholeDetr(_load(checkpoint), processor).eval()
+    with torch.no_grad(), warnings.catch_warnings(action="ignore"):
+        traced = torch.jit.trace(
+            whole, torch.zeros(320, 416, 3, dtype=torch.uint8), check_trace=False
+        )
+    return traced, (processor.size["shortest_edge"], processor.size["longest_edge"])
+
+
+def _load(checkpoint: Checkpoint) -> Any:
+    return load_trained(AutoModelForObjectDetection, checkpoint, **_without_timm(checkpoint))
 
 
 def _without_timm(checkpoint: Checkpoint) -> dict[str, Any]:

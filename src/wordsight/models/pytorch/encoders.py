@@ -1,21 +1,17 @@
 """Images and sentences to vectors."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from tokenizers import Tokenizer
 from transformers import AutoModel, AutoTokenizer
 
 from wordsight.errors import RunStoppedError
-from wordsight.models.decoding import Floats
+from wordsight.models.decoding import Floats, Indices
 from wordsight.models.hub import Checkpoint
 from wordsight.models.pytorch.pretrained import load, pixel_statistics
-from wordsight.models.vocabulary import encodable
-
-_SENTENCES_AT_ONCE = 64
-_SENTENCE_TOKENS = 256
 
 
 class SmolVlmEncoder:
@@ -45,20 +41,20 @@ class SmolVlmEncoder:
 
 class SentenceEncoder:
     def __init__(self, checkpoint: Checkpoint, device: str) -> None:
-        self._tokenizer = load(AutoTokenizer, checkpoint)
-        self._model = load(AutoModel, checkpoint, dtype=torch.float32).to(device)
-        pooling = checkpoint.read_json("1_Pooling/config.json")
-        self._first_token = bool(pooling.get("pooling_mode_cls_token"))
-
-    def encode(self, texts: Sequence[str]) -> Floats:
-        starts = range(0, len(texts), _SENTENCES_AT_ONCE)
-        return np.concatenate([self._encode(texts[i : i + _SENTENCES_AT_ONCE]) for i in starts])
+        self.model = load(AutoModel, checkpoint, dtype=torch.float32).to(device)
 
     @torch.inference_mode()
-    def _encode(self, texts: Sequence[str]) -> Floats:
-        options = {"padding": True, "truncation": True, "max_length": _SENTENCE_TOKENS}
-        inputs = self._tokenizer(list(map(encodable, texts)), return_tensors="pt", **options)
-        inputs = inputs.to(self._model.device)
-        states = self._model(**inputs).last_hidden_state * inputs["attention_mask"][..., None]
-        pooled = states[:, 0] if self._first_token else states.sum(dim=1)
-        return np.asarray(torch.nn.functional.normalize(pooled).cpu())
+    def encode(self, tokens: Indices, present: NDArray[np.bool_]) -> Floats:
+        ids, mask = (
+            torch.from_numpy(each).to(self.model.device).long() for each in (tokens, present)
+        )
+        return np.asarray(self.model(input_ids=ids, attention_mask=mask).last_hidden_state.cpu())
+
+
+def padding_tokenizer(checkpoint: Checkpoint, most_tokens: int) -> Tokenizer:
+    """As transformers sets it up, for use without transformers."""
+    given = load(AutoTokenizer, checkpoint)
+    tokenizer: Tokenizer = given.backend_tokenizer
+    tokenizer.enable_truncation(min(most_tokens, given.model_max_length))
+    tokenizer.enable_padding(pad_id=given.pad_token_id or 0)
+    return tokenizer

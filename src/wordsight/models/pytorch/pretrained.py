@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
-from PIL.Image import Image
 
 from wordsight.errors import UsageError, first_line
 from wordsight.models.decoding import Floats
@@ -15,8 +14,6 @@ transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
 
 _DTYPES = {"auto": "auto", "bf16": torch.bfloat16, "fp32": torch.float32}
-_LONGEST_RATIO = 8
-_SHORTEST_SIDE = 32
 
 
 def load(auto_class: Any, checkpoint: Checkpoint, **options: Any) -> Any:
@@ -38,12 +35,6 @@ def load_trained(auto_class: Any, checkpoint: Checkpoint, **options: Any) -> Any
 def image_processor(checkpoint: Checkpoint) -> Any:
     """Pillow's version, so that results do not depend on whether torchvision is installed."""
     return load(transformers.AutoImageProcessor, checkpoint, backend="pil")
-
-
-def proportioned(image: Image) -> Image:
-    """Processors scale the shorter side up, and take a side of 1 or 3 for the colours."""
-    least = max(max(image.size) // _LONGEST_RATIO, _SHORTEST_SIDE)
-    return image.resize((max(image.width, least), max(image.height, least)))
 
 
 def load_model(checkpoint: Checkpoint, precision: str) -> Any:

@@ -10,9 +10,9 @@ from transformers import (
     AutoTokenizer,
 )
 
-from wordsight.models.findings import Finding
+from wordsight.models.findings import Finding, proportioned
 from wordsight.models.hub import Checkpoint
-from wordsight.models.pytorch.pretrained import image_processor, load, load_trained, proportioned
+from wordsight.models.pytorch.pretrained import image_processor, load, load_trained
 
 
 class Classifier:
