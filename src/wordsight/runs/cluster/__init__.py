@@ -1,6 +1,5 @@
 """Windows of rows on Ray Data. Workers compute; the driver keeps files, keys and budgets."""
 
-import os
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
@@ -8,9 +7,6 @@ from wordsight.errors import require
 from wordsight.models.loading import Models
 from wordsight.records import Item, Result
 from wordsight.runs.windows import Kind, Work
-
-os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")  # its notes would mix with ours
 
 
 def run_on_ray(

@@ -16,6 +16,7 @@ from wordsight.errors import RunStoppedError, UsageError
 CONNECT_SECONDS = 5
 OBJECT_STORE_BYTES = 2**30  # images only pass through it; Ray's default is a third of the memory
 
+_QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_BACKEND_LOG_LEVEL": "fatal"}
 _in_use = threading.Lock()
 
 
@@ -28,6 +29,9 @@ def connected(address: str) -> Iterator[None]:
     with ExitStack() as stack:
         stack.callback(_in_use.release)
         if not ray.is_initialized():
+            stack.enter_context(patch.dict(os.environ, _QUIET | os.environ))
+            # It would print a worker's death on standard output, among the results.
+            stack.enter_context(patch("ray._private.worker.print_to_stdstream"))
             stack.callback(ray.shutdown)
             if address == "local":
                 _start(stack)
@@ -62,9 +66,14 @@ def _join(address: str) -> None:
 
 def _init(address: str, **options: object) -> None:
     on_termination = signal.getsignal(signal.SIGTERM)
+    standard_error = os.dup(2)
     try:
+        with open(os.devnull, "w") as nowhere:  # noqa: PTH123
+            os.dup2(nowhere.fileno(), 2)  # its C++ core chats there as it starts
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)
     finally:
+        os.dup2(standard_error, 2)
+        os.close(standard_error)
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, on_termination)  # Ray's own would skip our saving
 

@@ -1,5 +1,6 @@
 """The windows that the driver has read and the workers have not finished."""
 
+import logging
 import threading
 from collections import Counter, OrderedDict
 from collections.abc import Hashable, Iterable, Iterator
@@ -8,6 +9,8 @@ from pathlib import Path
 from wordsight.errors import RunStoppedError
 from wordsight.records import Item
 from wordsight.runs.windows import Window
+
+log = logging.getLogger(__name__)
 
 LOOK_AHEAD_ROWS = 10_000
 MOST_TRIES = 4
@@ -55,6 +58,8 @@ class Feed:
                 f"{MOST_TRIES} workers died on the rows from id {items[0].id} on. "
                 "If memory ran out, the same command with fewer --workers goes on"
             )
+        if self._tries[number] > 1:
+            log.warning("A worker died; the rows from id %s on are being done again.", items[0].id)
         return items
 
     def finish(self, number: int) -> Window:
