@@ -6,12 +6,10 @@ Usage: python benchmarks/scoring.py
 import itertools
 import json
 import random
-import resource
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
+
+from processes import timed
 
 QUESTIONS, IMAGES, DISTINCT_ANSWERS = 214_354, 40_504, 100_000
 
@@ -45,14 +43,11 @@ def generate(folder: Path) -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         generate(folder := Path(name))
-        command = [sys.executable, "-c", "from wordsight.cli.main import main; main()", "score"]
-        command += ["vqav2", "--data", name, "--predictions", str(folder / "predictions.json")]
-        start = time.perf_counter()
-        summary = json.loads(subprocess.check_output([*command, "--json"]))
-        seconds = time.perf_counter() - start
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-    gigabytes = peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
-    print(f"{summary['n']:,} questions: {seconds:.1f} s, {gigabytes:.2f} GB at the peak")
+        predictions = ["--predictions", folder / "predictions.json"]
+        seconds, gigabytes, _ = timed(
+            "-m", "wordsight", "score", "vqav2", "--data", name, *predictions
+        )
+    print(f"{QUESTIONS:,} questions: {seconds:.1f} s, {gigabytes:.2f} GB at the peak")
 
 
 if __name__ == "__main__":

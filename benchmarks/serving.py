@@ -6,21 +6,17 @@ python benchmarks/serving.py report --photos FOLDER --results RESULTS.jsonl --fo
 
 import argparse
 import itertools
-import os
-import random
 import shutil
 import statistics
-import subprocess
-import sys
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import httpx2
+import workloads
 from playwright.sync_api import sync_playwright
+from processes import served
 
 from wordsight.files.images import content_hash, decode
 from wordsight.files.results import read_results, write_results
@@ -31,23 +27,6 @@ CLIENTS = 16
 SEEN_PHOTOS = 4
 REPORT_ROWS = 10_000
 OPENINGS = 3
-ASKED = ["What color is", "What is the name of", "What is the purpose of", "Who would use"]
-THINGS = ["largest object", "smallest object", "nearest thing", "brightest thing", "oldest item"]
-PLACES = ["on the left", "on the right", "in the middle", "at the back", "at the top", "in front"]
-
-
-@contextmanager
-def served():
-    """The real command with its default settings, and an empty result cache."""
-    command = [Path(sys.executable).with_name("wordsight"), "serve", "--port", "0"]
-    with tempfile.TemporaryDirectory() as folder:
-        environment = os.environ | {"WORDSIGHT_CACHE": folder}
-        options = {"cwd": folder, "env": environment, "stderr": subprocess.PIPE, "text": True}
-        with subprocess.Popen(command, **options) as server:
-            try:
-                yield next(line.split()[-1] for line in server.stderr if "Ready at" in line)
-            finally:
-                server.terminate()
 
 
 def load(url, name, clients, requests):
@@ -73,9 +52,8 @@ def load(url, name, clients, requests):
 
 
 def clients(arguments):
-    questions = [f"{a} the {t} {p}?" for a, t, p in itertools.product(ASKED, THINGS, PLACES)]
-    random.Random(0).shuffle(questions)
-    questions, photos = iter(questions), iter(sorted(arguments.photos.glob("*.jpg")))
+    questions = iter(workloads.pointing_questions())
+    photos = iter(sorted(arguments.photos.glob("*.jpg")))
     seen = list(itertools.islice(photos, SEEN_PHOTOS))
 
     def requests(source, count):  # no question is asked twice, so no reply is in the cache

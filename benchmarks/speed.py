@@ -5,16 +5,12 @@ downloaded and converted first, untimed. Needs `pip install '.[benchmark]'`, on 
 """
 
 import argparse
-import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import workloads
+from processes import Timing, timed
 
 from wordsight.settings import Settings
 
@@ -79,33 +75,15 @@ def all_work(photos: Path, aokvqa: Path | None, scratch: Path) -> dict[str, Work
     }
 
 
-def timed(*arguments: str) -> tuple[float, float, str]:
-    """Seconds, peak gigabytes and output of one Python process."""
-    with tempfile.TemporaryDirectory() as cache, tempfile.TemporaryFile("w+") as errors:
-        environment = os.environ | {"WORDSIGHT_CACHE": cache}
-        started = time.perf_counter()
-        with subprocess.Popen(
-            [sys.executable, *arguments], env=environment, stdout=subprocess.PIPE, stderr=errors
-        ) as process:
-            output = process.stdout.read().decode()
-            _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        if status:
-            errors.seek(0)
-            sys.exit(f"{arguments} failed:\n{errors.read()}")
-    return seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9, output
-
-
 def compare(work: Work, scratch: Path) -> None:
-    def table(rows: list[dict]) -> str:
-        (scratch / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-        return str(scratch / "rows.jsonl")
+    def table(rows: list[dict]) -> Path:
+        return workloads.saved(rows, scratch / "rows.jsonl")
 
-    def ours(rows: list[dict]) -> tuple[float, float, str]:
+    def ours(rows: list[dict]) -> Timing:
         return timed("-m", "wordsight", work.command[0], table(rows), *work.command[1:], "--json")
 
-    def theirs(peer: Peer, rows: list[dict]) -> tuple[float, float, str]:
-        return timed(str(HERE / "peers.py"), peer.name, peer.model, table(rows))
+    def theirs(peer: Peer, rows: list[dict]) -> Timing:
+        return timed(HERE / "peers.py", peer.name, peer.model, table(rows))
 
     # One row first downloads and converts the model, and brings its files into memory.
     ours(work.rows[:1])

@@ -23,6 +23,19 @@ _WHO = ["a young woman", "two old men", "a brown dog", "a small child", "a group
 _DOING = ["standing next to", "looking at", "walking past", "sitting in front of", "waiting by"]
 _WHAT = ["a red double decker bus", "a wooden table", "a fruit stand", "a fishing boat"]
 _WHERE = ["on a rainy street", "in a crowded market", "at the beach", "in a park at night"]
+_ASKED = ["What color is", "What is the name of", "What is the purpose of", "Who would use"]
+_THINGS = ["largest object", "smallest object", "nearest thing", "brightest thing", "oldest item"]
+_PLACES = ["on the left", "on the right", "in the middle", "at the back", "at the top", "in front"]
+
+
+def saved(rows: list[dict], path: Path) -> Path:
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def pointing_questions() -> list[str]:
+    questions = [f"{a} the {t} {p}?" for a, t, p in itertools.product(_ASKED, _THINGS, _PLACES)]
+    return random.Random(0).sample(questions, len(questions))
 
 
 def photos(source: Path, count: int, folder: Path) -> list[str]:
