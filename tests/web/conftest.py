@@ -9,12 +9,12 @@ from playwright.sync_api import sync_playwright
 from scripted import ScriptedModel
 
 from wordsight import Wordsight
+from wordsight.files.corrections import Corrections
 from wordsight.files.inputs import Source
 from wordsight.files.results import write_results
 from wordsight.web import server
 from wordsight.web.app import make_app
 from wordsight.web.batcher import Batcher
-from wordsight.web.corrections import Corrections
 from wordsight.web.reviews import Reviews
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from wordsight import UsageError, Wordsight
+from wordsight.files.corrections import Corrections, key_of
 from wordsight.files.inputs import read_examples
 from wordsight.files.results import read_results
-from wordsight.web.corrections import Corrections, key_of
 
 
 def images_of(result):

@@ -1,7 +1,7 @@
 """From predictions to marks, marks to a summary, and marks into result rows and back."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 from wordsight.benchmarks.cases import Benchmark, Case, Prediction
@@ -9,6 +9,7 @@ from wordsight.benchmarks.catalogue import Selection
 from wordsight.benchmarks.intervals import Estimate, estimate, widened
 from wordsight.benchmarks.marks import Mark, Metric
 from wordsight.errors import UsageError
+from wordsight.files.results import with_columns
 from wordsight.records import Result
 
 SUMMARY_VERSION = 1
@@ -57,8 +58,7 @@ def graded(selection: Selection, case: Case, result: Result) -> Result:
             "scores": dict(mark.scores),
         },
     }
-    theirs = {f"input_{k}" if k in ours else k: value for k, value in result.columns.items()}
-    return replace(result, columns=theirs | ours)
+    return with_columns(result, **ours)
 
 
 def mark_in(result: Result) -> Mark:

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from wordsight.cli import cache, commands, evaluation, fluency, web
+from wordsight.cli import cache, commands, evaluation, export, fluency, web
 from wordsight.errors import RunStoppedError, WordsightError
 from wordsight.render.plain import one_line
 
@@ -35,6 +35,7 @@ app.command()(evaluation.sweep)
 app.command()(fluency.train_fluency)
 app.command()(web.report)
 app.command()(web.serve)
+app.command()(export.export)
 app.add_typer(cache.app, name="cache")
 
 

@@ -72,10 +72,10 @@ def serve(
     for module in ("fastapi", "uvicorn", "python_multipart"):
         require(module, "web")
     from wordsight.api import Wordsight
+    from wordsight.files.corrections import Corrections
     from wordsight.web import server
     from wordsight.web.app import make_app
     from wordsight.web.batcher import Batcher
-    from wordsight.web.corrections import Corrections
     from wordsight.web.guards import check_access
     from wordsight.web.reviews import Reviews
 

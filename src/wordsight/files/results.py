@@ -77,6 +77,12 @@ def from_row(row: Mapping[str, Any]) -> Result:
     return replace(result, columns=columns)
 
 
+def with_columns(result: Result, **ours: Any) -> Result:
+    """A column of the user's that has one of these names makes way, and is kept."""
+    theirs = {_CLASH_PREFIX * (name in ours) + name: cell for name, cell in result.columns.items()}
+    return replace(result, columns=theirs | ours)
+
+
 def one_per_question(results: Iterable[Result]) -> Iterator[Result]:
     """A row of a codebook or of `--multi` gives a result for each of its variables."""
     for row in results:

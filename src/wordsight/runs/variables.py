@@ -38,12 +38,12 @@ def answer_variables(
         done = work([asking(each, item) for item in items for each in group])
         answers |= {each.name: done[n :: len(group)] for n, each in enumerate(group)}
     return [
-        _gathered({each.name: answers[each.name][n] for each in variables})
+        gathered({each.name: answers[each.name][n] for each in variables})
         for n in range(len(items))
     ]
 
 
-def _gathered(answers: Mapping[str, Result]) -> Result:
+def gathered(answers: Mapping[str, Result]) -> Result:
     """The row is as sure as its least sure variable, and fails if any does."""
     results = list(answers.values())
     first = results[0]

@@ -9,11 +9,11 @@ from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse, Resp
 from fastapi.staticfiles import StaticFiles
 
 from wordsight.errors import RunStoppedError, WordsightError
+from wordsight.files.corrections import Corrections, key_of
 from wordsight.render.html import STATIC, draw
 from wordsight.render.plain import one_line
 from wordsight.web.asking import asking_routes
 from wordsight.web.batcher import Batcher
-from wordsight.web.corrections import Corrections, key_of
 from wordsight.web.guards import Guard
 from wordsight.web.reviewing import reviewing_routes
 from wordsight.web.reviews import Reviews

@@ -8,12 +8,12 @@ from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field, Json
 
 from wordsight.errors import UsageError
+from wordsight.files.corrections import Corrections
 from wordsight.files.images import identify
 from wordsight.files.results import from_row, plain_data, to_row
 from wordsight.files.tables import Row
 from wordsight.records import Result
 from wordsight.web.asking import MULTIPART, Images
-from wordsight.web.corrections import Corrections
 from wordsight.web.reviews import Review, Reviews
 
 
