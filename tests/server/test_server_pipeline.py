@@ -49,3 +49,8 @@ def test_a_long_text_is_cut_to_the_stated_context(serve):
     fitted = sight(server, context_tokens=1024).ask(None, "What is it?", **row)
     assert fitted.answer == "rice"
     assert fitted.trace.cuts
+
+
+def test_half_an_emoji_does_not_fail_its_row(serve):
+    result = sight(serve(chat_only("rice"))).ask(None, "What \ud83d?", description="lunch \ud83d")
+    assert result.answer == "rice"

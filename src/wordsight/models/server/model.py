@@ -1,6 +1,7 @@
 """`ServerModel`: all that is known without a connection, which is made on the first request."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ from wordsight.models.server.budget import Budget
 from wordsight.models.server.dispatch import dispatch
 from wordsight.models.server.endpoint import OPENAI_URL, find_endpoint
 from wordsight.models.server.tokens import estimate_tokens
+from wordsight.models.vocabulary import encodable
 from wordsight.settings import Settings
 
 if TYPE_CHECKING:
@@ -44,11 +46,12 @@ class ServerModel:
         return estimate_tokens(text)
 
     def readable(self, text: str) -> str:
-        return text.encode(errors="ignore").decode()  # half of a surrogate pair cannot be sent
+        return encodable(text)
 
     def complete(self, requests: Sequence[Request]) -> list[Completion]:
         if not requests:
             return []
+        requests = list(map(_sendable, requests))
         session = self._session
         session.prepare_for(requests)
         return dispatch(
@@ -64,3 +67,8 @@ class ServerModel:
         if self._endpoint.url == OPENAI_URL and not self._endpoint.key:
             raise UsageError("set OPENAI_API_KEY, or name your own server with --base-url")
         return Session(Connection(self._endpoint, self._model, self._settings.timeout, self.budget))
+
+
+def _sendable(request: Request) -> Request:
+    options = tuple(map(encodable, request.options))
+    return replace(request, prompt=encodable(request.prompt), options=options)
