@@ -8,8 +8,9 @@ import sys
 import pytest
 
 INSIDE = "WORDSIGHT_TEST_ISOLATED"
-UNSHARE = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
-WITH_LOOPBACK = [*UNSHARE, "sh", "-c", 'ip link set lo up && "$@"', "sh"]
+UNSHARE = ["unshare", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
+AS_ROOT = ["--map-root-user"] if sys.platform == "linux" and os.geteuid() else []
+WITH_LOOPBACK = [*UNSHARE, *AS_ROOT, "sh", "-c", 'ip link set lo up && "$@"', "sh"]
 
 
 @pytest.hookimpl(tryfirst=True)
