@@ -74,6 +74,12 @@ def live(cases: Iterable[Case]) -> list[Case]:
     return [case for case in cases if case.error is None]
 
 
+def images_to_see(item: Item) -> dict[int, ImageSource]:
+    """Those with no ready-made words, by side."""
+    sides = enumerate([(item.image, item.description), (item.image2, item.description2)])
+    return {n: image for n, (image, words) in sides if image is not None and words is None}
+
+
 def open_cases(items: Sequence[Item], look: bool) -> list[Case]:
     """Check the items and, if anything will `look`, identify their images, each once."""
     known: dict[object, Picture] = {}
@@ -86,14 +92,11 @@ def open_cases(items: Sequence[Item], look: bool) -> list[Case]:
 
     cases = [Case(item, error=item.problem or _past_limits(item)) for item in items]
     for case in live(cases) if look else []:
-        item = case.item
-        sides = [(item.image, item.description), (item.image2, item.description2)]
         try:
-            for n, (image, description) in enumerate(sides):
-                if image is not None and description is None:
-                    case.pictures[n] = seen = picture(image)
-                    if seen.frames > 1:
-                        case.cuts.append(f"only the first of {seen.frames} frames was seen")
+            for side, image in images_to_see(case.item).items():
+                case.pictures[side] = seen = picture(image)
+                if seen.frames > 1:
+                    case.cuts.append(f"only the first of {seen.frames} frames was seen")
         except RowError as error:
             case.error = str(error)
     return cases

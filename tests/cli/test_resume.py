@@ -208,3 +208,12 @@ def test_twenty_kills_end_like_an_uninterrupted_run(tmp_path, monkeypatch):
     for suffix in (".jsonl", ".csv"):
         assert Path(f"killed{suffix}").read_bytes() == Path(f"whole{suffix}").read_bytes()
     assert not list(tmp_path.glob(".*.draft"))
+
+
+def test_overwrite_keeps_no_answer_of_another_release(cli, monkeypatch):
+    cli(*ASK)
+    assert not cli(*ASK, "--overwrite").vision.requests
+    monkeypatch.setattr("wordsight.runs.resume.version", lambda name: "99.0")
+    assert not cli(*ASK).vision.requests
+    assert len(looked_at(cli(*ASK, "--overwrite"))) == 3
+    assert not cli(*ASK, "--overwrite").vision.requests

@@ -9,6 +9,7 @@ from typing import Any, Protocol, Self
 from wordsight.benchmarks.cases import Prediction
 from wordsight.benchmarks.catalogue import Selection
 from wordsight.benchmarks.grading import graded, mark_in, prediction_in, summarise
+from wordsight.cases import images_to_see
 from wordsight.errors import UsageError
 from wordsight.files.descriptions import Descriptions
 from wordsight.records import Example, Item, Result
@@ -109,7 +110,7 @@ def _answer_fold(
 
 
 def _missing_image(item: Item) -> Path | None:
-    for image, words in (item.image, item.description), (item.image2, item.description2):
-        if words is None and isinstance(image, Path) and not image.exists():
+    for image in images_to_see(item).values():
+        if isinstance(image, Path) and not image.exists():
             return image
     return None

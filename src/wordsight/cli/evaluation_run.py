@@ -12,8 +12,9 @@ import typer
 from wordsight.benchmarks.catalogue import Selection, load, select
 from wordsight.benchmarks.evaluation import Evaluation
 from wordsight.benchmarks.table import Table, table_split
+from wordsight.cases import images_to_see
 from wordsight.cli.evaluation import DEFAULT_FOLDS
-from wordsight.cli.options import Delivery
+from wordsight.cli.options import Delivery, files_among
 from wordsight.cli.planning import asked_of_rows, make_sight, model_identities
 from wordsight.errors import UsageError
 from wordsight.files.atomic import replacing
@@ -27,7 +28,7 @@ from wordsight.runs.resume import ResumableRun
 from wordsight.runs.tally import counted
 from wordsight.settings import Settings, make_settings
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,9 @@ class Task:
     def _rows(self) -> list[Example]:
         rows = read_examples(self.data, self.table, plain_ids=True)
         source = Source(self.data, replace(self.table, limit=None))
-        logger.info("Columns: %s.", ", ".join(map("=".join, source.roles.items())))
+        log.info("Columns: %s.", ", ".join(map("=".join, source.roles.items())))
         if unlabelled := sum(1 for _ in source) - len(rows):
-            logger.info("Left out %s with no label.", counted(unlabelled, "row"))
+            log.info("Left out %s with no label.", counted(unlabelled, "row"))
         labels = self.labels
         if labels is None and not (
             self.question or any(r.item.question or r.item.choices for r in rows)
@@ -67,7 +68,7 @@ class Task:
             labels = tuple(
                 sorted({row.answer.casefold(): row.answer for row in rows[::-1]}.values())
             )
-            logger.info("Using the table's own labels: %s", ", ".join(labels))
+            log.info("Using the table's own labels: %s", ", ".join(labels))
         if labels is not None and len(labels) < 2:
             raise UsageError("there must be two or more labels to choose from")
         given = {"question": self.question, "choices": labels}
@@ -78,7 +79,7 @@ class Task:
 def run_task(
     task: Task, options: dict[str, Any], delivery: Delivery, submission: Path | None = None
 ) -> dict[str, Any]:
-    inputs = [task.data, *filter(None, map(options.get, ("examples", "descriptions")))]
+    inputs = [task.data, *files_among(options)]
     check_names(delivery.outputs, inputs, delivery.overwrite)
     evaluation, setup = prepare(task, options)
     submission = _submission_path(evaluation.selection, submission, delivery)
@@ -88,7 +89,7 @@ def run_task(
             typer.echo(render_result(result, True, False), err=delivery.json)
         results.append(replace(result, trace=Trace()))  # traces would fill the memory
     if failed := next((result for result in results if result.error), None):
-        logger.warning("First error, id %s: %s", failed.id, failed.error)
+        log.warning("First error, id %s: %s", failed.id, failed.error)
     summary = evaluation.summary(results)
     summary["settings"]["examples"] = str(options["examples"]) if options.get("examples") else None
     if submission:
@@ -115,7 +116,7 @@ def prepare(task: Task, options: dict[str, Any]) -> tuple[Evaluation, Callable[[
     def setup() -> dict[str, Any]:
         if task.labels:
             sight.check_labels(task.labels)
-        looks = any(item.image and item.description is None for item in evaluation.items)
+        looks = any(map(images_to_see, evaluation.items))
         identities = model_identities(sight, looks)
         examples = itertools.chain(own_examples, *evaluation.examples.values())
         part: dict[str, Any] = {

@@ -121,6 +121,11 @@ def label_list(text: str, fewest: int = 2) -> tuple[str, ...]:
     return labels
 
 
+def files_among(options: Mapping[str, Any]) -> list[Path]:
+    """The files that settings name, which no output may replace."""
+    return [value for value in options.values() if isinstance(value, Path)]
+
+
 def comma_list(text: str) -> tuple[str, ...]:
     """As in CSV, quotes protect an entry that holds a comma."""
     rows = csv.reader(text.splitlines(), skipinitialspace=True)

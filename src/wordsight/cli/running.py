@@ -8,7 +8,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from wordsight.cli.options import Delivery, Form
+from wordsight.cases import images_to_see
+from wordsight.cli.options import Delivery, Form, files_among
 from wordsight.cli.planning import make_plan, model_identities
 from wordsight.errors import UsageError
 from wordsight.files.inputs import Source
@@ -33,8 +34,7 @@ class Job:
         self, form: Form, source: Source, delivery: Delivery, options: dict[str, Any]
     ) -> None:
         self.task, self.source, self.delivery = form.task, source, delivery
-        files = [form.codebook, *map(options.get, ("examples", "descriptions"))]
-        self.inputs = [source.path, *filter(None, files)]
+        self.inputs = [source.path, *filter(None, [form.codebook]), *files_among(options)]
         check_names(delivery.outputs, self.inputs, delivery.overwrite)
         if delivery.dry_run:  # a few rows, which this process times
             options = options | {"ray": None, "workers": None}
@@ -66,8 +66,7 @@ class Job:
         """Read the whole input once, so that a fault in its last line costs no model time."""
         for item in self._items():
             self.rows += 1
-            sides = ((item.image, item.description), (item.image2, item.description2))
-            self.undescribed += any(image is not None and not words for image, words in sides)
+            self.undescribed += bool(images_to_see(item))
         path, roles = self.source.path, self.source.roles
         if not self.rows:
             raise UsageError(f"{path} has no {'rows' if self.source.table else 'images'}")

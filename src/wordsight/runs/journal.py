@@ -93,14 +93,15 @@ class Journal:
         self._database.executemany("INSERT OR REPLACE INTO notes VALUES (?, ?)", rows)
         self._database.commit()
 
-    def begin(self, setup: dict[str, Any], keep_answers: bool) -> None:
+    def begin(self, setup: dict[str, Any], release: str, keep_answers: bool) -> None:
         self._database.execute("DELETE FROM this_run")
         if keep_answers:
             setup = (self.note("setup") or {}) | setup
+            release = self.note("release") or release  # that of the oldest answer
         else:
             self._database.execute("DELETE FROM answers")
             self._database.execute("DELETE FROM last_run")
-        self.set_notes(version=FORMAT_VERSION, setup=setup, finished=False)
+        self.set_notes(version=FORMAT_VERSION, release=release, setup=setup, finished=False)
 
     def answer_count(self) -> int:
         return int(self._value("SELECT count(*) FROM answers"))

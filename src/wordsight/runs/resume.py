@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
@@ -46,6 +47,7 @@ class ResumableRun:
         self._setup = dict(setup)
         self._overwrite = overwrite
         self._by_id = by_id
+        self._release = version("wordsight")
         self._last_hashed: tuple[ImageSource | None, str] = (None, "")
 
     def __enter__(self) -> Self:
@@ -68,7 +70,7 @@ class ResumableRun:
 
     def missing(self, items: Iterable[Item]) -> Iterator[Item]:
         """The items that `complete` would have to answer."""
-        fits = self._fits(self._journal)
+        fits = self._is_reusable(self._journal)
         return (item for item in items if not (fits and self._journal.answer(self._key(item))))
 
     def check_rows(self, items: Iterable[Item], rows: int, limited: bool) -> None:
@@ -99,7 +101,7 @@ class ResumableRun:
         with _storage_failures(self._journal.output):
             for journal in self._journals:
                 discard_drafts(journal.output)
-                journal.begin(self._setup, keep_answers=self._fits(journal))
+                journal.begin(self._setup, self._release, keep_answers=self._is_reusable(journal))
             try:
                 self._answer_missing(items, answer, advance, finish)
             except (RunStoppedError, KeyboardInterrupt):
@@ -181,6 +183,11 @@ class ResumableRun:
 
     def _fits(self, journal: Journal) -> bool:
         return difference(journal.note("setup") or self._setup, self._setup) is None
+
+    def _is_reusable(self, journal: Journal) -> bool:
+        """An upgrade may change answers. It costs none, unless the user asks to start over."""
+        is_outdated = self._overwrite and journal.note("release") != self._release
+        return self._fits(journal) and not is_outdated
 
     def _check_setup(self, journal: Journal) -> None:
         has_unsaved_work = not journal.note("finished") and journal.answer_count()

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from wordsight.cases import images_to_see
 from wordsight.models.runtimes import choose_device
 from wordsight.records import Item, Result
 
@@ -24,19 +25,19 @@ class Window:
     images: int = 0
 
     def add(self, place: int, item: Item) -> None:
-        self.images += _needs_eyes(item) and not self._continues(item)
+        self.images += 0 if self._continues(item) else len(images_to_see(item))
         self.places.append(place)
         self.items.append(item)
 
     def has_room(self, item: Item, scale: int) -> bool:
         if self._continues(item):
             return len(self.items) < MOST_ROWS * scale
-        too_many_images = _needs_eyes(item) and self.images == WINDOW_IMAGES * scale
-        return len(self.items) < WINDOW_ROWS * scale and not too_many_images
+        images = self.images + len(images_to_see(item))
+        return len(self.items) < WINDOW_ROWS * scale and images <= WINDOW_IMAGES * scale
 
     def _continues(self, item: Item) -> bool:
-        last = self.items[-1].image if self.items else None
-        return _needs_eyes(item) and (item.image is last or item.image == last)
+        images = images_to_see(item)
+        return bool(images and self.items) and images == images_to_see(self.items[-1])
 
 
 def run_here(work: Work, items: Iterable[Item], device: str, kind: Kind | None) -> Iterator[Result]:
@@ -64,7 +65,3 @@ def in_order(done: Iterable[tuple[Window, list[Result]]]) -> Iterator[Result]:
         while due in early:
             yield early.pop(due)
             due += 1
-
-
-def _needs_eyes(item: Item) -> bool:
-    return item.image is not None and item.description is None

@@ -11,7 +11,7 @@ from unittest.mock import patch
 
 import ray
 
-from wordsight.errors import RunStoppedError, UsageError
+from wordsight.errors import RunStoppedError, UsageError, first_line
 
 CONNECT_SECONDS = 5
 OBJECT_STORE_BYTES = 2**30  # images only pass through it; Ray's default is a third of the memory
@@ -85,7 +85,3 @@ def failures_as_stops() -> Iterator[None]:
     except ray.exceptions.RayError as error:
         cause = first_line(getattr(error, "cause", None) or error)
         raise RunStoppedError(f"Ray failed ({cause}); the same command goes on") from error
-
-
-def first_line(error: BaseException) -> str:
-    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
