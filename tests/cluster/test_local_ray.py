@@ -80,6 +80,7 @@ def test_a_killed_worker_costs_no_row_and_nothing_leaves_loopback(tmp_path):
     assert (run.returncode, printed) == (1, ""), messages
     assert messages.startswith("On Ray: 2 workers with ")
     assert "A worker died" in messages
+    assert "Warning" not in messages
     expected, found = (
         list(map(json.loads, (tmp_path / name).read_text().splitlines()))
         for name in ("here.jsonl", "ray.jsonl")

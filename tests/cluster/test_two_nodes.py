@@ -32,7 +32,8 @@ from ray._private.node import Node
 from ray._private.parameter import RayParams
 address, hidden = sys.argv[1:]
 subprocess.run(["mount", "-t", "tmpfs", "none", hidden], check=True)
-Node(RayParams(gcs_address=address, num_cpus=2, object_store_memory=10**8), head=False)
+resources = {"num_cpus": 2, "num_gpus": 2, "object_store_memory": 10**8}  # declared, not real
+Node(RayParams(gcs_address=address, **resources), head=False)
 print("ready", flush=True)
 sys.stdin.read()
 """
@@ -91,6 +92,7 @@ def test_each_command_gives_what_a_local_run_gives(tmp_path, monkeypatch, capsys
     cloudpickle.register_pickle_by_value(sys.modules[__name__])
 
     with cluster(folder, tmp_path / "node") as address:
+        on_cores = ["--ray", address, "--device", "cpu"]
         from_examples = "--select random --calibrate 0"
         for n, command in enumerate(
             [
@@ -100,22 +102,26 @@ def test_each_command_gives_what_a_local_run_gives(tmp_path, monkeypatch, capsys
             ]
         ):
             vision.requests.clear()
-            status = run([*command.split(), "-o", f"ray{n}.jsonl", "--ray", address])
+            status = run([*command.split(), "-o", f"ray{n}.jsonl", *on_cores])
             assert (status, vision.requests) == (1, []), capsys.readouterr().err
             assert run([*command.split(), "-o", f"here{n}.jsonl"]) == 1
             assert rows_in(f"ray{n}.jsonl") == rows_in(f"here{n}.jsonl")
             assert [row["status"] for row in rows_in(f"ray{n}.jsonl")] == ["ok"] * 69 + ["error"]
         assert list((tmp_path / "node").glob("replies*"))
 
+        gpus = ScriptedModel(lambda _: {os.environ["CUDA_VISIBLE_DEVICES"]: 0.9})
+        (result,) = real(vision=gpus, ray=address).describe_all([{"image": "0.png"}])
+        assert result.description in ("A photo of 0", "A photo of 1")
+
         monkeypatch.setattr(api, "Wordsight", functools.partial(real, vision=vision))
         monkeypatch.setenv("OPENAI_API_KEY", "the-drivers-own")
         server = LoopbackServer(chat_only("rice"))
         hosted = ["--llm", "openai:big", "--base-url", server.url, "--max-requests", "50"]
         paid = ["ask", "posts.csv", "What?", "--limit", "69", "-o", "paid.jsonl", *hosted]
-        assert run([*paid, "--ray", address, "--workers", "2"]) == 3
+        assert run([*paid, *on_cores, "--workers", "2"]) == 3
         assert len(server.bodies) == 50
         assert "reached --max-requests 50" in capsys.readouterr().err
-        assert run([*paid, "--ray", address]) == 0
+        assert run([*paid, *on_cores]) == 0
         assert [row["remark"] for row in rows_in("paid.jsonl")] == [f"note {n}" for n in range(69)]
         assert len(server.sent("shade")) == 69
         assert set(server.authorizations) == {"Bearer the-drivers-own"}

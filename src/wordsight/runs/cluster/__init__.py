@@ -1,5 +1,6 @@
 """Windows of rows on Ray Data. Workers compute; the driver keeps files, keys and budgets."""
 
+import atexit
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
@@ -18,4 +19,9 @@ def run_on_ray(
             require(module, "ray")
         from wordsight.runs.cluster.driver import drive
 
-        yield from drive(work, chain([first], items), models, kind)
+        results = drive(work, chain([first], items), models, kind)
+        atexit.register(results.close)  # a half-read run must end before Ray does
+        try:
+            yield from results
+        finally:
+            atexit.unregister(results.close)

@@ -47,8 +47,24 @@ def _start(stack: ExitStack) -> None:
     stack.enter_context(patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False))
     # With the dashboard and usage statistics off, this process still calls on the metadata
     # addresses of three clouds, and no option keeps it from starting.
-    with patch("ray._private.node.Node.start_api_server"):
+    with patch("ray._private.node.Node.start_api_server"), _interrupts_deferred():
         _init("local", include_dashboard=False, object_store_memory=OBJECT_STORE_BYTES)
+
+
+@contextmanager
+def _interrupts_deferred() -> Iterator[None]:
+    """A Ray that is stopped half started leaves processes behind."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    caught: list[int] = []
+    usual = signal.signal(signal.SIGINT, lambda number, frame: caught.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    if caught:
+        signal.raise_signal(signal.SIGINT)
 
 
 def _join(address: str) -> None:

@@ -3,6 +3,7 @@
 import logging
 import pickle
 import threading
+import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -33,7 +34,9 @@ log = logging.getLogger(__name__)
 WINDOWS_A_WORKER = 4
 
 
-def drive(work: Work, items: Iterable[Item], models: Models, kind: Kind | None) -> Iterator[Result]:
+def drive(
+    work: Work, items: Iterable[Item], models: Models, kind: Kind | None
+) -> Generator[Result, None, None]:
     settings, parcel = models.settings, pack(work)
     with connected(str(settings.ray)), failures_as_stops():
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
@@ -86,6 +89,8 @@ class _Server:
 
 def _outcomes(line: Line, crew: Crew) -> Generator[tuple[int, Any], None, None]:
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)
+    # Ray Data counts the one seed below, and not the numbers that come of it.
+    warnings.filterwarnings("ignore", "The minimum number of concurrent actors")
     seed = ray.data.from_items([0])
     context = seed.context
     context.enable_progress_bars = context.print_on_execution_start = False
@@ -95,7 +100,7 @@ def _outcomes(line: Line, crew: Crew) -> Generator[tuple[int, Any], None, None]:
     outcomes = numbers.map_batches(
         Worker,
         fn_constructor_args=[line, version("wordsight")],
-        batch_size=None,
+        batch_size=1,
         compute=ray.data.ActorPoolStrategy(size=crew.workers, max_tasks_in_flight_per_actor=2),
         num_cpus=crew.cores,
         num_gpus=crew.gpus,
