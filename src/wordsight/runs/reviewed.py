@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from wordsight.files.corrections import key_of
@@ -12,7 +13,11 @@ from wordsight.runs.variables import as_tags, gathered
 
 def with_corrections(path: Path, answers: Mapping[str, str]) -> Iterator[Result]:
     """Each row says in the column `reviewed` whether it was: yes, partly or no."""
-    has_tags = any(row.trace.variables and row.candidates for row in read_results(path))
+
+    @cache
+    def has_tags() -> bool:
+        return any(row.trace.variables and row.candidates for row in read_results(path))
+
     for row in read_results(path):
         given = [answers.get(key_of(part)) for part in one_per_question([row])]
         if not row.trace.variables:
@@ -22,7 +27,7 @@ def with_corrections(path: Path, answers: Mapping[str, str]) -> Iterator[Result]
             whole = gathered({name: _answered(part, answer) for (name, part), answer in parts})
             trace = replace(row.trace, variables=whole.trace.variables)
             whole = replace(whole, id=row.id, image=row.image, trace=trace, columns=row.columns)
-            row = as_tags(whole, row.question) if has_tags else whole
+            row = as_tags(whole, row.question) if has_tags() else whole
         yield with_columns(row, reviewed="yes" if all(given) else "partly" if any(given) else "no")
 
 
