@@ -28,7 +28,6 @@ _FEWEST_TEXTS = 100  # the text can pick only where it varies
 
 class ExamplePool:
     def __init__(self, examples: Sequence[Example], settings: Settings, models: Models) -> None:
-        self.makings = examples, settings, models  # for a copy in another process
         self._examples = examples
         self._settings = settings
         self._models = models
@@ -38,6 +37,11 @@ class ExamplePool:
         may_vote = settings.calibrate != 0 and len(examples) >= FEWEST_EXAMPLES
         if settings.parts.llm_answers and (settings.select == "similar" or may_vote):
             models.embeds = True
+
+    @property
+    def makings(self) -> tuple[Sequence[Example], Settings, Models]:
+        """For a copy in another process."""
+        return self._examples, self._settings, self._models
 
     def pick(self, cases: Sequence[Case]) -> None:
         """Give each case its examples. By default, one that is calibrated is shown none."""

@@ -1,26 +1,22 @@
 """DETR as a graph, which is several times as fast on a CPU as PyTorch."""
 
 import json
-import logging
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from PIL.Image import Image, Resampling
 
-from wordsight.models.converted import converted
 from wordsight.models.findings import LOWEST_SCORE, Finding, proportioned
 from wordsight.models.hub import Checkpoint
-from wordsight.models.openvino.compiled import Compiled, compiler_key, save_compiled
+from wordsight.models.openvino.compiled import Compiled, save_compiled
 from wordsight.models.openvino.library import ov
-
-log = logging.getLogger(__name__)
+from wordsight.models.openvino.runtime import compiled_once
 
 
 class Detr:
     def __init__(self, checkpoint: Checkpoint, precision: str) -> None:
-        make = partial(_convert, checkpoint, precision)
-        folder = converted(checkpoint, f"{precision}-{compiler_key()}", make)
+        folder = compiled_once(checkpoint, precision, partial(_convert, checkpoint, precision))
         self._graph = Compiled(folder / "objects")
         self._shorter, self._longer = json.loads((folder / "sides.json").read_bytes())
         self._names = checkpoint.config["id2label"]
@@ -41,7 +37,6 @@ class Detr:
 def _convert(checkpoint: Checkpoint, precision: str, folder: Path) -> None:
     from wordsight.models.pytorch.detection import traced_detr
 
-    log.info("Converting %s to %s, once", checkpoint.name, precision)
     traced, sides = traced_detr(checkpoint)
     graph = ov.convert_model(traced, input=[([-1, -1, 3], ov.Type.u8)])
     graph.input(0).set_names({"pixels"})

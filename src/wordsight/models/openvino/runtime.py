@@ -1,6 +1,7 @@
 """Which checkpoints have a tuned graph, and their one-time conversion."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -40,6 +41,17 @@ def embeds_sentences(config: dict[str, Any]) -> bool:
     return config.get("model_type") == "bert" and is_usual
 
 
+def compiled_once(checkpoint: Checkpoint, precision: str, make: Callable[[Path], None]) -> Path:
+    """The folder of a checkpoint's graphs for this CPU, which `make` fills the first time."""
+    from wordsight.models.openvino.compiled import compiler_key
+
+    def convert(folder: Path) -> None:
+        log.info("Converting %s to %s, once", checkpoint.name, precision)
+        make(folder)
+
+    return converted(checkpoint, f"{precision}-{compiler_key()}", convert)
+
+
 @dataclass(frozen=True)
 class OpenVinoRuntime:
     checkpoint: Checkpoint
@@ -64,16 +76,13 @@ class OpenVinoRuntime:
 
     @cached_property
     def _folder(self) -> Path:
-        from wordsight.models.openvino.compiled import compiler_key
-
-        return converted(self.checkpoint, f"{self.precision}-{compiler_key()}", self._convert)
+        return compiled_once(self.checkpoint, self.precision, self._convert)
 
     def _convert(self, folder: Path) -> None:
         from wordsight.models.openvino import bert, llama, siglip, t5
         from wordsight.models.pytorch.encoders import SentenceEncoder
         from wordsight.models.pytorch.pretrained import load_model
 
-        log.info("Converting %s to %s, once", self.checkpoint.name, self.precision)
         if embeds_sentences(self.checkpoint.config):
             bert.convert(SentenceEncoder(self.checkpoint, "cpu").model, folder, self.precision)
             return

@@ -12,6 +12,7 @@ from typing import Any
 from ray import cloudpickle
 
 from wordsight.files.images import Picture, content_hash, identify
+from wordsight.files.rows import locate
 from wordsight.files.templates import is_template_file
 from wordsight.models.loading import Models
 from wordsight.models.protocols import Completion, Request
@@ -99,7 +100,7 @@ def _files(settings: Settings) -> dict[str, bytes]:
     names = ["guided_captions"] * bool(settings.guided_captions)
     names += ["template"] * bool(settings.template and is_template_file(settings.template))
     names += ["rq_fluency"] * settings.rq_fluency.endswith(".safetensors")
-    return {name: Path(getattr(settings, name)).expanduser().read_bytes() for name in names}
+    return {name: locate(str(getattr(settings, name)), Path()).read_bytes() for name in names}
 
 
 def _settings(values: dict[str, Any], files: dict[str, bytes]) -> Settings:
