@@ -44,10 +44,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         generate(folder := Path(name))
         predictions = ["--predictions", folder / "predictions.json"]
-        seconds, gigabytes, _ = timed(
-            "-m", "wordsight", "score", "vqav2", "--data", name, *predictions
+        seconds, gigabytes, summary = timed(
+            "-m", "wordsight", "score", "vqav2", "--data", name, *predictions, "--json"
         )
-    print(f"{QUESTIONS:,} questions: {seconds:.1f} s, {gigabytes:.2f} GB at the peak")
+    print(
+        f"{json.loads(summary)['n']:,} questions: {seconds:.1f} s, {gigabytes:.2f} GB at the peak"
+    )
 
 
 if __name__ == "__main__":

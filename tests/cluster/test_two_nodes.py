@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from loopback import LoopbackServer, chat_only
 from PIL import Image
+from ray import cloudpickle
 from scripted import ScriptedModel
 
 from wordsight import api
@@ -88,7 +89,6 @@ def test_each_command_gives_what_a_local_run_gives(tmp_path, monkeypatch, capsys
     llm = ScriptedModel(by_content, "llm", identity="llm")
     real = api.Wordsight
     monkeypatch.setattr(api, "Wordsight", functools.partial(real, vision=vision, llm=llm))
-    cloudpickle = pytest.importorskip("ray.cloudpickle")
     cloudpickle.register_pickle_by_value(sys.modules[__name__])
 
     with cluster(folder, tmp_path / "node") as address:
