@@ -16,12 +16,12 @@ from pathlib import Path
 from scipy.stats import binomtest
 
 from wordsight import Wordsight
-from wordsight.benchmarks.answers import with_number_words
 from wordsight.cases import Case
+from wordsight.evaluation.metrics.answers import with_number_words
 from wordsight.models.cached import complete_cached
 from wordsight.models.protocols import Request
-from wordsight.reason.edits import edited, possible_edits
-from wordsight.reason.rewriting import FLUENCY_PROMPT, rewrite, slor
+from wordsight.reason.rewriting.edits import edited, possible_edits
+from wordsight.reason.rewriting.search import FLUENCY_PROMPT, rewrite, slor
 from wordsight.records import Item, Observation
 
 

@@ -16,7 +16,7 @@ import numpy as np
 
 from wordsight.cases import Case
 from wordsight.models.loading import Models
-from wordsight.reason.examples import ExamplePool
+from wordsight.reason.examples.pool import ExamplePool
 from wordsight.records import Example, Item, Observation
 from wordsight.runs.windows import WINDOW_IMAGES, WINDOW_ROWS
 from wordsight.settings import Settings

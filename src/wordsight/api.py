@@ -13,11 +13,11 @@ from wordsight.errors import RowError, UsageError
 from wordsight.files.coded import tagged_rows
 from wordsight.files.descriptions import Descriptions
 from wordsight.files.inputs import read_examples
-from wordsight.files.rows import item_from_row
+from wordsight.files.tables.rows import item_from_row
 from wordsight.files.templates import load_template
 from wordsight.models.loading import Models
-from wordsight.reason.examples import ExamplePool
-from wordsight.reason.wording import check_choices
+from wordsight.reason.examples.pool import ExamplePool
+from wordsight.reason.labels.spelling import check_choices
 from wordsight.records import Example, Item, Result, Variable
 from wordsight.runs.cluster import run_on_ray
 from wordsight.runs.variables import answer_variables, as_tags, asking, label_variables

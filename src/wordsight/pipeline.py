@@ -9,14 +9,14 @@ from wordsight.errors import UsageError
 from wordsight.models.loading import Models
 from wordsight.observe.guided import guide
 from wordsight.observe.words import observe
-from wordsight.reason.candidates import BEAMS, propose
-from wordsight.reason.choice import choose
-from wordsight.reason.consensus import agree
-from wordsight.reason.demonstrations import demonstrate
-from wordsight.reason.examples import ExamplePool
-from wordsight.reason.labels import label, use_template
-from wordsight.reason.rewriting import rewrite
-from wordsight.reason.voting import vote
+from wordsight.reason.examples.pool import ExamplePool
+from wordsight.reason.labels.choose import label, use_template
+from wordsight.reason.open.choose import choose
+from wordsight.reason.open.propose import BEAMS, propose
+from wordsight.reason.papers.ensemble import vote
+from wordsight.reason.papers.prophet import demonstrate
+from wordsight.reason.rewriting.rescore import agree
+from wordsight.reason.rewriting.search import rewrite
 from wordsight.records import Item, Result, SeenImage, Trace
 from wordsight.settings import Settings
 

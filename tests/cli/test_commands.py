@@ -111,7 +111,7 @@ def test_a_fault_in_the_last_line_costs_no_model_time(cli):
 
 
 def test_too_many_rows_for_a_sheet_are_refused_before_the_run(cli, monkeypatch):
-    monkeypatch.setattr("wordsight.files.writers.EXCEL_ROWS", 2)
+    monkeypatch.setattr("wordsight.files.tables.writing.EXCEL_ROWS", 2)
     done = cli("ask", "photos", "What?", "-o", "o.xlsx")
     assert (done.status, done.vision.requests) == (2, [])
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from wordsight.files.results import read_results
-from wordsight.files.tables import open_table
+from wordsight.files.tables.reading import open_table
 
 CODEBOOK = """
 [[variables]]

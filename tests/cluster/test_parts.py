@@ -8,9 +8,9 @@ from scripted import ScriptedModel
 from wordsight import Wordsight
 from wordsight.errors import RunStoppedError, UsageError
 from wordsight.records import Item
-from wordsight.runs.cluster.crew import Crew, plan_crew
 from wordsight.runs.cluster.feed import MOST_TRIES, Feed, by_image
-from wordsight.runs.cluster.parcels import pack
+from wordsight.runs.cluster.serialise import pack
+from wordsight.runs.cluster.sizing import Crew, plan_crew
 from wordsight.runs.windows import Window, in_order, windows
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from wordsight.errors import UsageError
 from wordsight.files.descriptions import Descriptions
-from wordsight.files.rows import item_from_row
+from wordsight.files.tables.rows import item_from_row
 
 
 @pytest.fixture

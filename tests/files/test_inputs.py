@@ -8,7 +8,7 @@ from PIL import Image
 
 from wordsight.errors import UsageError
 from wordsight.files.inputs import Source, TableOptions, read_examples
-from wordsight.files.rows import item_from_row
+from wordsight.files.tables.rows import item_from_row
 
 ROWS = [
     ["id", "image", "text"],

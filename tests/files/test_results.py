@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from wordsight.errors import UsageError
 from wordsight.files.results import from_row, read_results, to_row, write_results
-from wordsight.files.tables import open_table
+from wordsight.files.tables.reading import open_table
 from wordsight.records import Call, Candidate, Observation, Reply, Result, SeenImage, Trace
 
 SUFFIXES = (".jsonl", ".csv", ".xlsx", ".parquet")

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import transformers
 
-from wordsight.models.embedding import SentenceEmbedder
 from wordsight.models.hub import find_checkpoint
+from wordsight.models.local.embedding import SentenceEmbedder
+from wordsight.models.local.runtimes import embedding_runtime
 from wordsight.models.pytorch.runtime import PyTorchRuntime
-from wordsight.models.runtimes import embedding_runtime
 from wordsight.settings import Settings
 
 TEXTS = ["A cat.", "", "Crème brûlée, 寿司 and 🍣!", "many words " * 200]

@@ -6,8 +6,8 @@ from scripted import ScriptedModel
 
 from wordsight import UsageError, Wordsight
 from wordsight.models.cached import complete_cached
-from wordsight.models.converted import converted
 from wordsight.models.hub import find_checkpoint
+from wordsight.models.local.converted import converted
 from wordsight.models.protocols import Completion, Request
 
 

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from wordsight.files.images import identify
 from wordsight.models.hub import find_checkpoint
-from wordsight.models.local import LocalModel
+from wordsight.models.local.model import LocalModel
 from wordsight.models.openvino.runtime import OpenVinoRuntime
 from wordsight.models.protocols import Request
 from wordsight.models.pytorch.runtime import PyTorchRuntime

@@ -3,10 +3,10 @@ import math
 import numpy as np
 import pytest
 
-from wordsight.models.batching import MIN_SHARED_TOKENS, batches, share_prefixes
-from wordsight.models.decoding import Prefix, Prompt
-from wordsight.models.search import Search, walk
-from wordsight.models.vocabulary import Frame
+from wordsight.models.local.batching import MIN_SHARED_TOKENS, batches, share_prefixes
+from wordsight.models.local.decoding import Prefix, Prompt
+from wordsight.models.local.search import Search, walk
+from wordsight.models.local.vocabulary import Frame
 
 END = 0
 FRAME = Frame([], [], [], [], "", "", "", stops=[END], endings=[END], unknown=None, context=99)

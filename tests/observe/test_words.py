@@ -3,7 +3,7 @@ from PIL import Image
 from scripted import ScriptedModel
 
 from wordsight import Wordsight
-from wordsight.models.findings import Finder, Finding
+from wordsight.models.detectors.findings import Finder, Finding
 
 KITCHEN = {"Photo": 0.9, "Sketch": 0.05, "Indoors": 0.9, "Kitchen": 0.9, "Happy": 0.8}
 

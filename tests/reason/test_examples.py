@@ -8,8 +8,8 @@ from PIL import Image
 from scripted import ScriptedModel
 
 from wordsight import Example, Item, Wordsight
-from wordsight.reason import examples as selection
-from wordsight.reason.electorate import Electorate
+from wordsight.reason.calibration.kernel_ridge import Electorate
+from wordsight.reason.examples import pool as selection
 
 LABELS = ("good", "bad")
 

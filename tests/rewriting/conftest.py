@@ -5,8 +5,8 @@ import pytest
 from scripted import ScriptedModel
 
 from wordsight import Wordsight
-from wordsight.models.frequencies import rarity, words_of
 from wordsight.models.protocols import Completion
+from wordsight.models.text.frequencies import rarity, words_of
 
 
 class WordEmbedder:

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from wordsight.benchmarks.marks import Mark
 from wordsight.cli.main import run
+from wordsight.evaluation.metrics.marks import Mark
 from wordsight.files.results import read_results, write_results
 from wordsight.records import Calibration, Observation, Rewrite, UsedExample
 from wordsight.web.listing import read_listing

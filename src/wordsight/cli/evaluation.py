@@ -82,8 +82,8 @@ def score(
     as_json: JsonFlag = False,
 ) -> None:
     """Score a file of predictions by a benchmark's rules."""
-    from wordsight.benchmarks.catalogue import load
-    from wordsight.benchmarks.predictions import score_file
+    from wordsight.evaluation.datasets.catalogue import load
+    from wordsight.evaluation.predictions import score_file
 
     if not predictions.is_file():
         raise UsageError(f"there is no file {predictions}")
@@ -104,9 +104,9 @@ def compare(
     as_json: JsonFlag = False,
 ) -> None:
     """Compare runs: intervals, paired differences and the items that flipped."""
-    from wordsight.benchmarks import comparison
-    from wordsight.benchmarks.saved import read_runs
     from wordsight.cli.evaluation_view import show_comparison
+    from wordsight.evaluation import comparison
+    from wordsight.evaluation.saved import read_runs
 
     if len(results) < 2:
         raise UsageError("compare needs two or more results files")

@@ -9,14 +9,14 @@ from typing import Any
 
 import typer
 
-from wordsight.benchmarks.catalogue import Selection, load, select
-from wordsight.benchmarks.evaluation import Evaluation
-from wordsight.benchmarks.table import Table, table_split
 from wordsight.cases import images_to_see
 from wordsight.cli.evaluation import DEFAULT_FOLDS
 from wordsight.cli.options import Delivery, files_among
 from wordsight.cli.planning import asked_of_rows, make_sight, model_identities
 from wordsight.errors import UsageError
+from wordsight.evaluation.datasets.catalogue import Selection, load, select
+from wordsight.evaluation.datasets.table import Table, table_split
+from wordsight.evaluation.runner import Evaluation
 from wordsight.files.atomic import replacing
 from wordsight.files.inputs import Source, TableOptions, read_examples
 from wordsight.records import Example, Result, Trace

@@ -9,15 +9,15 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from wordsight.benchmarks import sweeps
-from wordsight.benchmarks.comparison import HEADLINE, compare
-from wordsight.benchmarks.saved import read_run
 from wordsight.cli.evaluation_run import Task, prepare, run_task
 from wordsight.cli.options import Delivery, written_options
 from wordsight.errors import UsageError, first_fault
+from wordsight.evaluation import sweeps
+from wordsight.evaluation.comparison import HEADLINE, compare
+from wordsight.evaluation.saved import read_run
 from wordsight.files.atomic import replacing
 from wordsight.files.inputs import TableOptions
-from wordsight.files.rows import locate
+from wordsight.files.tables.rows import locate
 from wordsight.files.text import read_toml
 from wordsight.runs.journal import journal_path
 

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from wordsight.benchmarks.intervals import interval_text, number_text
+from wordsight.evaluation.metrics.intervals import interval_text, number_text
 from wordsight.render.plain import one_line
 
 METRICS_SHOWN = 30

@@ -37,8 +37,8 @@ def train_fluency(
         raise UsageError(f"{output}: the model's name must end in .safetensors")
     if output.is_dir() or (output.exists() and not overwrite):
         raise UsageError(f"{output} exists: name another file, or add --overwrite")
-    from wordsight.models.parsers import load_parser
     from wordsight.models.pytorch import gru
+    from wordsight.models.text.parsers import load_parser
 
     table = replace(table, columns={"image": "", "description": "", **table.columns})
     texts = dict.fromkeys(" ".join(item.question.split()) for item in Source(questions, table))

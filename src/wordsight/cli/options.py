@@ -19,7 +19,7 @@ import typer
 
 from wordsight.errors import UsageError
 from wordsight.files.inputs import TableOptions
-from wordsight.files.rows import locate, repeated
+from wordsight.files.tables.rows import locate, repeated
 from wordsight.files.templates import is_template_file
 from wordsight.files.text import read_toml
 from wordsight.settings import MAX_CHOICES, Settings, make_settings

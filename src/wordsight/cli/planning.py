@@ -14,7 +14,7 @@ from wordsight.files.cache import cache_key
 from wordsight.files.codebook import read_codebook
 from wordsight.files.coded import coded_rows, tagged_rows
 from wordsight.files.inputs import Source, TableOptions, read_examples
-from wordsight.reason.wording import plain_label
+from wordsight.reason.labels.spelling import plain_label
 from wordsight.records import Example
 from wordsight.runs.resume import Answerer
 from wordsight.runs.tally import counted

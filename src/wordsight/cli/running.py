@@ -14,7 +14,7 @@ from wordsight.cli.planning import make_plan, model_identities
 from wordsight.errors import UsageError
 from wordsight.files.inputs import Source
 from wordsight.files.results import one_per_question, to_row
-from wordsight.files.writers import check_room, json_line
+from wordsight.files.tables.writing import check_room, json_line
 from wordsight.records import Item, Result
 from wordsight.render.plain import file_size
 from wordsight.render.terminal import render_result

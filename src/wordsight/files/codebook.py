@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 
 from wordsight.errors import UsageError, first_fault
-from wordsight.files.rows import repeated
+from wordsight.files.tables.rows import repeated
 from wordsight.files.text import read_toml
 from wordsight.records import Variable
 from wordsight.settings import MAX_CHOICES, MAX_TEXT_CHARACTERS

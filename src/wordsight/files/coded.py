@@ -6,8 +6,8 @@ from pathlib import Path
 
 from wordsight.errors import UsageError
 from wordsight.files.inputs import Source, with_present_columns
-from wordsight.files.rows import as_choices, as_text, choice_named, folded
-from wordsight.files.tables import plain_name
+from wordsight.files.tables.reading import plain_name
+from wordsight.files.tables.rows import as_choices, as_text, choice_named, folded
 from wordsight.records import Example, Variable
 
 

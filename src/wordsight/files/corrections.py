@@ -14,9 +14,9 @@ from wordsight.files.cache import cache_key
 from wordsight.files.folders import JOURNAL_MARK
 from wordsight.files.images import content_hash
 from wordsight.files.results import write_rows
-from wordsight.files.rows import as_text, choice_named
-from wordsight.files.tables import Row, open_table
-from wordsight.files.writers import writer_for
+from wordsight.files.tables.reading import Row, open_table
+from wordsight.files.tables.rows import as_text, choice_named
+from wordsight.files.tables.writing import writer_for
 from wordsight.records import Result
 from wordsight.settings import MAX_TEXT_CHARACTERS
 

@@ -11,8 +11,8 @@ from typing import Any
 
 from wordsight.errors import RowError, UsageError
 from wordsight.files.images import content_hash
-from wordsight.files.rows import as_text
-from wordsight.files.tables import Row, open_table, plain_name
+from wordsight.files.tables.reading import Row, open_table, plain_name
+from wordsight.files.tables.rows import as_text
 from wordsight.records import Item
 
 _SIDES = (("image", "description"), ("image2", "description2"))

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from wordsight.errors import UsageError
-from wordsight.files.rows import as_text
-from wordsight.files.tables import open_table, plain_name
+from wordsight.files.tables.reading import open_table, plain_name
+from wordsight.files.tables.rows import as_text
 
 _COLUMNS = ("id", "question_id", "captions")
 

@@ -8,8 +8,14 @@ from pathlib import Path
 
 from wordsight.errors import UsageError
 from wordsight.files.folders import IMAGE_SUFFIXES, folder_items
-from wordsight.files.rows import ROLES, as_text, build_item
-from wordsight.files.tables import TABLE_SUFFIXES, Table, holds_results, open_table, plain_name
+from wordsight.files.tables.reading import (
+    TABLE_SUFFIXES,
+    Table,
+    holds_results,
+    open_table,
+    plain_name,
+)
+from wordsight.files.tables.rows import ROLES, as_text, build_item
 from wordsight.records import Example, Item
 
 ANSWER_ROLES = ("answer", "label")

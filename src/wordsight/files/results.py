@@ -14,9 +14,9 @@ from pydantic_core import to_jsonable_python
 
 from wordsight.errors import UsageError, first_fault
 from wordsight.files.atomic import replacing
-from wordsight.files.tables import JSON_LINES, Row, json_records, plain_name
+from wordsight.files.tables.reading import JSON_LINES, Row, json_records, plain_name
+from wordsight.files.tables.writing import json_line, writer_for
 from wordsight.files.text import detect_encoding
-from wordsight.files.writers import json_line, writer_for
 from wordsight.records import Result
 
 FORMAT_VERSION = 1

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from wordsight.files.guided import GuidedCaptions
 from wordsight.files.images import content_hash
-from wordsight.files.rows import locate
-from wordsight.models.fluency import GruFluency
-from wordsight.models.guided_blip import GuidedBlip
+from wordsight.files.tables.rows import locate
 from wordsight.models.hub import find_checkpoint
-from wordsight.models.local import local_llm
-from wordsight.models.parsers import Parser, load_parser
+from wordsight.models.local.guided_blip import GuidedBlip
+from wordsight.models.local.model import local_llm
+from wordsight.models.local.runtimes import choose_device
 from wordsight.models.protocols import Completer, LanguageModel
-from wordsight.models.runtimes import choose_device
+from wordsight.models.text.fluency import GruFluency
+from wordsight.models.text.parsers import Parser, load_parser
 from wordsight.settings import Settings
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from wordsight.errors import UsageError, first_line
 from wordsight.files.cache import cache_key
-from wordsight.files.rows import locate
+from wordsight.files.tables.rows import locate
 
 log = logging.getLogger(__name__)
 

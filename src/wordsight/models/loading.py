@@ -4,13 +4,13 @@ from functools import cached_property
 
 from wordsight.errors import UsageError
 from wordsight.models.aids import Aids
-from wordsight.models.embedding import SentenceEmbedder
-from wordsight.models.finders import Finders
-from wordsight.models.general import GeneralVisionModel
+from wordsight.models.detectors.finders import Finders
 from wordsight.models.hub import find_checkpoint
-from wordsight.models.local import LocalModel, local_llm
+from wordsight.models.local.embedding import SentenceEmbedder
+from wordsight.models.local.general import GeneralVisionModel
+from wordsight.models.local.model import LocalModel, local_llm
+from wordsight.models.local.runtimes import choose_runtime, embedding_runtime
 from wordsight.models.protocols import Completer, Embedder, LanguageModel
-from wordsight.models.runtimes import choose_runtime, embedding_runtime
 from wordsight.settings import Settings
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from wordsight.errors import UsageError
-from wordsight.models.findings import Finder
+from wordsight.models.detectors.findings import Finder
 from wordsight.models.loading import Models
 from wordsight.models.protocols import Request
 from wordsight.observe.views import View, ask_about, find_in

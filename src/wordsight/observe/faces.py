@@ -7,7 +7,7 @@ from wordsight.cases import Case
 from wordsight.errors import RowError
 from wordsight.files.cache import cache_key
 from wordsight.files.images import Picture, decode
-from wordsight.models.findings import Finding
+from wordsight.models.detectors.findings import Finding
 from wordsight.models.loading import Models
 from wordsight.observe.closed_sets import ClosedSet, Tag, tag_each
 from wordsight.observe.tags import counted

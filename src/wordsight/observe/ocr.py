@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from wordsight.cases import Case
-from wordsight.models.findings import Finding
+from wordsight.models.detectors.findings import Finding
 from wordsight.models.loading import Models
 from wordsight.observe.views import find_in, views
 from wordsight.settings import Settings

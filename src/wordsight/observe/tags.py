@@ -6,7 +6,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from wordsight.cases import Case
-from wordsight.models.findings import Finding
+from wordsight.models.detectors.findings import Finding
 from wordsight.models.loading import Models
 from wordsight.observe.closed_sets import ClosedSet, Tag, by_vision_model, tag_each, tag_text
 from wordsight.observe.scenes import INDOOR, OUTDOOR

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from wordsight.cases import Case, consult, live
 from wordsight.errors import RowError
 from wordsight.files.images import Picture
-from wordsight.models.findings import Finder, Finding
+from wordsight.models.detectors.findings import Finder, Finding
 from wordsight.models.protocols import Completer, Completion, Request
 from wordsight.records import Observation
 

@@ -8,8 +8,8 @@ from wordsight.cases import Case, Solved
 from wordsight.errors import RowError
 from wordsight.files.templates import Template
 from wordsight.models.protocols import LanguageModel, Request
-from wordsight.reason.fitting import fitted
-from wordsight.reason.wording import plain_label, spoken
+from wordsight.reason.labels.spelling import plain_label, spoken
+from wordsight.reason.truncate import fitted
 from wordsight.records import Candidate, Item
 
 ANSWER_TOKENS = 10

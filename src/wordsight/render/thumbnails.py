@@ -10,7 +10,7 @@ from pathlib import Path, PureWindowsPath
 
 from wordsight.errors import RowError
 from wordsight.files.images import content_hash, decode
-from wordsight.files.rows import locate
+from wordsight.files.tables.rows import locate
 from wordsight.records import ImageSource, Result, SeenImage
 
 LARGE_SIDE = 640

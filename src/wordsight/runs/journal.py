@@ -14,7 +14,7 @@ from wordsight.errors import UsageError
 from wordsight.files.cache import is_damage
 from wordsight.files.folders import JOURNAL_MARK
 from wordsight.files.images import content_hash, file_stamp
-from wordsight.files.tables import Row
+from wordsight.files.tables.reading import Row
 
 log = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from wordsight.errors import UsageError
 from wordsight.files.results import write_rows
-from wordsight.files.tables import Row
-from wordsight.files.writers import writer_for
+from wordsight.files.tables.reading import Row
+from wordsight.files.tables.writing import writer_for
 from wordsight.runs.journal import Journal
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from wordsight.cases import images_to_see
-from wordsight.models.runtimes import choose_device
+from wordsight.models.local.runtimes import choose_device
 from wordsight.records import Item, Result
 
 # Large enough to fill the models' batches, small enough that a window takes seconds on a CPU.

@@ -13,7 +13,7 @@ from wordsight.errors import UsageError
 from wordsight.files.cache import cache_key
 from wordsight.files.images import content_hash
 from wordsight.files.results import to_row
-from wordsight.files.tables import Row
+from wordsight.files.tables.reading import Row
 from wordsight.records import Item, Result
 from wordsight.render.html import card
 from wordsight.render.thumbnails import figure

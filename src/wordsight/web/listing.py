@@ -10,10 +10,10 @@ from typing import Any
 
 from markupsafe import Markup
 
-from wordsight.benchmarks.grading import CORRECT_FROM
-from wordsight.benchmarks.marks import Mark
-from wordsight.benchmarks.saved import read_run
 from wordsight.errors import UsageError
+from wordsight.evaluation.grading import CORRECT_FROM
+from wordsight.evaluation.metrics.marks import Mark
+from wordsight.evaluation.saved import read_run
 from wordsight.files.results import one_per_question, read_results
 from wordsight.records import Result
 from wordsight.render.html import Mode, card

@@ -11,7 +11,7 @@ from wordsight.errors import UsageError
 from wordsight.files.corrections import Corrections
 from wordsight.files.images import identify
 from wordsight.files.results import from_row, plain_data, to_row
-from wordsight.files.tables import Row
+from wordsight.files.tables.reading import Row
 from wordsight.records import Result
 from wordsight.web.asking import MULTIPART, Images
 from wordsight.web.reviews import Review, Reviews

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, islice
 
-from wordsight.benchmarks.catalogue import benchmark_named
-from wordsight.benchmarks.comparison import Run
-from wordsight.benchmarks.grading import figures
-from wordsight.benchmarks.intervals import Estimate
-from wordsight.benchmarks.marks import Mark
+from wordsight.evaluation.comparison import Run
+from wordsight.evaluation.datasets.catalogue import benchmark_named
+from wordsight.evaluation.grading import figures
+from wordsight.evaluation.metrics.intervals import Estimate
+from wordsight.evaluation.metrics.marks import Mark
 
 FIGURES_SHOWN = 5
 MATRIX_LABELS = 12

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL.Image import Image, Resampling
 
-from wordsight.models.findings import LOWEST_SCORE, Finding, proportioned
+from wordsight.models.detectors.findings import LOWEST_SCORE, Finding, proportioned
 from wordsight.models.hub import Checkpoint
 from wordsight.models.openvino.compiled import Compiled, save_compiled
 from wordsight.models.openvino.library import ov

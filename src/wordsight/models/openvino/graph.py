@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from wordsight.models.decoding import Floats
+from wordsight.models.local.decoding import Floats
 from wordsight.models.openvino import int8
 from wordsight.models.openvino.compiled import cpu_has_bf16, save_compiled
 from wordsight.models.openvino.library import Node, constant, ops, ov, reshape

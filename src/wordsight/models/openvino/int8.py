@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from wordsight.models.decoding import Floats
+from wordsight.models.local.decoding import Floats
 from wordsight.models.openvino.library import Node, constant, ops, reshape
 
 ACTIVATION_GROUP = 128

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wordsight.models.decoding import Floats, Indices, Prefix, Prompt
+from wordsight.models.local.decoding import Floats, Indices, Prefix, Prompt
 from wordsight.models.openvino.compiled import Compiled, release_freed_memory
 from wordsight.models.openvino.tree import Step, Tree, hiding
 

@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from wordsight.models.converted import converted
-from wordsight.models.decoding import ImageEncoder, Network, TextEncoder
 from wordsight.models.hub import Checkpoint
+from wordsight.models.local.converted import converted
+from wordsight.models.local.decoding import ImageEncoder, Network, TextEncoder
 
 log = logging.getLogger(__name__)
 

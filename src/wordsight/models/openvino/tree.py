@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wordsight.models.decoding import Floats, Indices
+from wordsight.models.local.decoding import Floats, Indices
 
 _HIDDEN = np.float32(-1e9)
 

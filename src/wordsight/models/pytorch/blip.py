@@ -11,8 +11,8 @@ from transformers import AutoTokenizer, BlipForConditionalGeneration, BlipForIma
 
 from wordsight.errors import UsageError
 from wordsight.models.hub import Checkpoint
+from wordsight.models.local.vocabulary import encodable
 from wordsight.models.pytorch.pretrained import load, pixel_statistics
-from wordsight.models.vocabulary import encodable
 from wordsight.records import Reply
 
 PATCHES = 10

@@ -7,7 +7,7 @@ from PIL.Image import Image
 from transformers import AutoProcessor, AutoTokenizer
 
 from wordsight.errors import RowError, first_line
-from wordsight.models.findings import proportioned
+from wordsight.models.detectors.findings import proportioned
 from wordsight.models.hub import Checkpoint
 from wordsight.models.protocols import Completion, Request
 from wordsight.models.pytorch.pretrained import image_processor, load

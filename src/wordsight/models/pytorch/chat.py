@@ -7,14 +7,14 @@ from PIL.Image import Image
 from transformers import AutoProcessor
 
 from wordsight.errors import RowError, RunStoppedError, first_line
-from wordsight.models.findings import proportioned
+from wordsight.models.detectors.findings import proportioned
 from wordsight.models.hub import Checkpoint
-from wordsight.models.local import completion_of, search_for, vocabulary_of
+from wordsight.models.local.model import completion_of, search_for, vocabulary_of
+from wordsight.models.local.search import Search, walk
+from wordsight.models.local.vocabulary import encodable
 from wordsight.models.protocols import Completion, Request
 from wordsight.models.pytorch.networks import UnpaddedDecoding
 from wordsight.models.pytorch.pretrained import load
-from wordsight.models.search import Search, walk
-from wordsight.models.vocabulary import encodable
 
 # Each option that is being scored holds a copy of the prompt's keys and values.
 _OPTIONS_AT_ONCE = 8

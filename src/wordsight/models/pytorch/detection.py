@@ -7,7 +7,7 @@ import torch
 from PIL.Image import Image
 from transformers import AutoConfig, AutoModelForObjectDetection
 
-from wordsight.models.findings import LOWEST_SCORE, Finding, proportioned
+from wordsight.models.detectors.findings import LOWEST_SCORE, Finding, proportioned
 from wordsight.models.hub import Checkpoint
 from wordsight.models.pytorch.pretrained import image_processor, load, load_trained
 

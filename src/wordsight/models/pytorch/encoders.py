@@ -9,8 +9,8 @@ from tokenizers import Tokenizer
 from transformers import AutoModel, AutoTokenizer
 
 from wordsight.errors import RunStoppedError
-from wordsight.models.decoding import Floats, Indices
 from wordsight.models.hub import Checkpoint
+from wordsight.models.local.decoding import Floats, Indices
 from wordsight.models.pytorch.pretrained import load, pixel_statistics
 
 

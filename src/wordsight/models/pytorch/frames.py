@@ -9,8 +9,8 @@ from transformers import AutoConfig, AutoTokenizer
 
 from wordsight.errors import UsageError
 from wordsight.models.hub import Checkpoint
+from wordsight.models.local.vocabulary import Frame
 from wordsight.models.pytorch.pretrained import load
-from wordsight.models.vocabulary import Frame
 
 _PROMPT = "WORDSIGHT"
 _USUAL_CONTEXT = 2048  # for models with no limit of their own, such as BLOOM

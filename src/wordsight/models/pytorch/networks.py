@@ -13,8 +13,8 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.utils.rnn import pad_sequence
 from transformers.cache_utils import DynamicCache, DynamicLayer
 
-from wordsight.models.decoding import Floats, Indices, Prefix, Prompt
-from wordsight.models.vocabulary import Tokens
+from wordsight.models.local.decoding import Floats, Indices, Prefix, Prompt
+from wordsight.models.local.vocabulary import Tokens
 
 _TOKEN_BUDGETS = {"cpu": 1536, "mps": 4096, "cuda": 32768}
 # Not cuDNN, which makes a new plan for each shape: half the time of a search on a GPU.

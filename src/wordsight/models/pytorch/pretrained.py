@@ -7,8 +7,8 @@ import torch
 import transformers
 
 from wordsight.errors import UsageError, first_line
-from wordsight.models.decoding import Floats
 from wordsight.models.hub import Checkpoint
+from wordsight.models.local.decoding import Floats
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()

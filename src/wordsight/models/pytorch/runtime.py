@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from wordsight.models.decoding import ImageEncoder, Network, TextEncoder
 from wordsight.models.hub import Checkpoint
+from wordsight.models.local.decoding import ImageEncoder, Network, TextEncoder
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from transformers import (
     AutoTokenizer,
 )
 
-from wordsight.models.findings import Finding, proportioned
+from wordsight.models.detectors.findings import Finding, proportioned
 from wordsight.models.hub import Checkpoint
 from wordsight.models.pytorch.pretrained import image_processor, load, load_trained
 

@@ -6,12 +6,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from wordsight.errors import UsageError
+from wordsight.models.local.vocabulary import encodable
 from wordsight.models.protocols import Completion, Request
 from wordsight.models.server.budget import Budget
 from wordsight.models.server.dispatch import dispatch
 from wordsight.models.server.endpoint import OPENAI_URL, find_endpoint
 from wordsight.models.server.tokens import estimate_tokens
-from wordsight.models.vocabulary import encodable
 from wordsight.settings import Settings
 
 if TYPE_CHECKING:

@@ -22,10 +22,10 @@ from wordsight.models.loading import Models
 from wordsight.models.protocols import Completion, Request
 from wordsight.records import Item, Result
 from wordsight.runs.cluster.connection import connected, failures_as_stops
-from wordsight.runs.cluster.crew import Crew, plan_crew
 from wordsight.runs.cluster.feed import Feed, by_image
-from wordsight.runs.cluster.line import Line, beside_driver, serving
-from wordsight.runs.cluster.parcels import pack
+from wordsight.runs.cluster.rpc import Line, beside_driver, serving
+from wordsight.runs.cluster.serialise import pack
+from wordsight.runs.cluster.sizing import Crew, plan_crew
 from wordsight.runs.cluster.worker import Worker, window_numbers
 from wordsight.runs.windows import Kind, Window, Work, in_order, windows
 

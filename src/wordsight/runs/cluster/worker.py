@@ -11,8 +11,8 @@ from typing import Any, TypeAlias
 import ray
 
 from wordsight.errors import UsageError, WordsightError
-from wordsight.runs.cluster.line import Line
-from wordsight.runs.cluster.parcels import unpack
+from wordsight.runs.cluster.rpc import Line
+from wordsight.runs.cluster.serialise import unpack
 from wordsight.runs.windows import Work
 
 Batch: TypeAlias = dict[str, Any]  # Ray Data's: one row here

@@ -1,0 +1,1 @@
+"""Models on this machine, whichever runtime computes them."""

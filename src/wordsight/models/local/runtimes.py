@@ -1,0 +1,76 @@
+"""Choose the runtime, device and precision for a checkpoint on this machine."""
+
+import platform
+import shutil
+import sys
+from functools import cache
+from typing import Protocol
+
+from wordsight.errors import UsageError
+from wordsight.models.hub import Checkpoint
+from wordsight.models.local.decoding import ImageEncoder, Network, TextEncoder
+from wordsight.models.openvino.runtime import OpenVinoRuntime, embeds_sentences, is_supported
+from wordsight.models.pytorch.runtime import PyTorchRuntime
+from wordsight.settings import Settings
+
+
+class Runtime(Protocol):
+    """Building one loads nothing: a cached run needs only its name and precision."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def precision(self) -> str: ...
+
+    def network(self) -> Network: ...
+
+    def image_encoder(self) -> ImageEncoder: ...
+
+    def text_encoder(self) -> TextEncoder: ...
+
+
+def choose_runtime(checkpoint: Checkpoint, settings: Settings) -> Runtime:
+    device = choose_device(settings.device)
+    if device == "cpu" and settings.precision != "bf16" and is_supported(checkpoint.config):
+        return OpenVinoRuntime(checkpoint, "fp32" if settings.precision == "fp32" else "int8")
+    return PyTorchRuntime(checkpoint, device, pytorch_precision(checkpoint, device, settings))
+
+
+def embedding_runtime(checkpoint: Checkpoint, settings: Settings) -> Runtime:
+    """Always fp32: embedders are small, and near ties decide which examples are shown."""
+    device = choose_device(settings.device)
+    if device == "cpu" and embeds_sentences(checkpoint.config):
+        return OpenVinoRuntime(checkpoint, "fp32")
+    return PyTorchRuntime(checkpoint, device, "fp32")
+
+
+def pytorch_precision(checkpoint: Checkpoint, device: str, settings: Settings) -> str:
+    """Never fp16, in which T5 overflows."""
+    if settings.precision == "int8":
+        raise UsageError(f"{checkpoint.name} cannot run in int8 on {device}: use bf16 or fp32")
+    if settings.precision != "auto":
+        return settings.precision
+    if device == "cpu":
+        from wordsight.models.openvino.compiled import cpu_has_bf16
+
+        return "bf16" if cpu_has_bf16() else "fp32"
+    import torch
+
+    native = device != "mps" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return "bf16" if native else "fp32"
+
+
+@cache
+def choose_device(wanted: str) -> str:
+    # Importing torch takes a second or more, so it is asked only where there may be a GPU.
+    apple_silicon = sys.platform == "darwin" and platform.machine() == "arm64"
+    if wanted == "cpu" or (wanted == "auto" and not (apple_silicon or shutil.which("nvidia-smi"))):
+        return "cpu"
+    import torch
+
+    gpus = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
+    present = ["cuda"] * bool(gpus) + ["mps"] * torch.backends.mps.is_available() + ["cpu", *gpus]
+    if wanted != "auto" and wanted not in present:
+        raise UsageError(f"there is no device {wanted}; this machine has: {', '.join(present)}")
+    return present[0] if wanted == "auto" else wanted

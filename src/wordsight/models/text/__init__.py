@@ -1,0 +1,1 @@
+"""Parsers and word statistics, for rewriting questions."""

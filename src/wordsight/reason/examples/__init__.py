@@ -1,0 +1,1 @@
+"""Solved examples, and which of them a row may use."""

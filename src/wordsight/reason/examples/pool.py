@@ -1,0 +1,145 @@
+"""Pick solved examples to show the LLM (Hakimov and Schlangen, 2023, section 3.3)."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordsight.cases import Case, Solved
+from wordsight.models.cached import embed_cached
+from wordsight.models.loading import Models
+from wordsight.reason.calibration.calibrator import Calibrator
+from wordsight.reason.calibration.sample import FEWEST_EXAMPLES, Lesson, Lessons
+from wordsight.reason.examples.opened import SolvedItems, embed, texts_of
+from wordsight.reason.labels.spelling import plain_label
+from wordsight.records import Example, UsedExample
+from wordsight.settings import Settings
+from wordsight.settings.labelling import DEFAULT_SHOTS
+
+# With more images than this to describe, the text picks finalists, and only those are described.
+MOST_DESCRIBED = 1000
+FINALISTS_PER_SHOT = 4
+_FEWEST_TEXTS = 100  # the text can pick only where it varies
+
+
+class ExamplePool:
+    def __init__(self, examples: Sequence[Example], settings: Settings, models: Models) -> None:
+        self._examples = examples
+        self._settings = settings
+        self._models = models
+        self.solved = SolvedItems(examples, settings, models)
+        self.lessons = Lessons(examples, settings, models)
+        self.calibrators: dict[Lesson, Calibrator] = {}
+        may_vote = settings.calibrate != 0 and len(examples) >= FEWEST_EXAMPLES
+        if settings.parts.llm_answers and (settings.select == "similar" or may_vote):
+            models.embeds = True
+
+    @property
+    def makings(self) -> tuple[Sequence[Example], Settings, Models]:
+        """For a copy in another process."""
+        return self._examples, self._settings, self._models
+
+    def pick(self, cases: Sequence[Case]) -> None:
+        """Give each case its examples. By default, one that is calibrated is shown none."""
+        shots = self._settings.shots
+        if shots is None:
+            cases = [case for case in cases if not self.lessons.for_item(case.item)]
+        self.show(cases, DEFAULT_SHOTS if shots is None else shots)
+
+    def show(self, cases: Sequence[Case], count: int) -> None:
+        for case, found in zip(cases, self.nearest(cases, count), strict=True):
+            case.examples += found
+
+    def nearest(self, cases: Sequence[Case], count: int) -> list[list[Solved]]:
+        """Each case's best examples, best first; never the case itself."""
+        if not (cases and count and self._examples):
+            return [[] for _ in cases]
+        if self._settings.select == "random":
+            return [self._take(case, self._shuffled(case), count, False) for case in cases]
+        queries = embed(cases, self._models)
+        if not self._is_costly:
+            rows = zip(cases, queries @ self._vectors.T, strict=True)
+            return [self._take(case, scores, count) for case, scores in rows]
+        by_text = queries[:, : queries.shape[1] // 2] @ self._text_vectors.T
+        return [
+            self._take(case, self._finalists(case, query, scores, count), count)
+            for case, query, scores in zip(cases, queries, by_text, strict=True)
+        ]
+
+    def _take(
+        self, case: Case, scores: NDArray[np.float32], count: int, similar: bool = True
+    ) -> list[Solved]:
+        taken = []
+        for n in self._usable_best(case, scores, count):
+            example, similarity = self._examples[n], float(scores[n]) if similar else None
+            record = UsedExample(example.item.id, example.item.question, example.answer, similarity)
+            taken.append(Solved(self.solved.cases[n], record))
+        return taken
+
+    def _usable_best(self, case: Case, scores: NDArray[np.float32], count: int) -> list[int]:
+        """An example is opened only once it is picked, and may then have to make way."""
+        while True:
+            scores[self.solved.unusable_for(case.item)] = -np.inf
+            best = self._best(scores, case.item.choices, count)
+            if not self.solved.open(best):
+                return best
+
+    def _finalists(
+        self, case: Case, query: NDArray[np.float32], by_text: NDArray[np.float32], count: int
+    ) -> NDArray[np.float32]:
+        scores = np.full_like(by_text, -np.inf)
+        if best := self._usable_best(case, by_text, count * FINALISTS_PER_SHOT):
+            scores[best] = embed([self.solved.cases[n] for n in best], self._models) @ query
+        return scores
+
+    def _best(self, scores: NDArray[np.float32], choices: tuple[str, ...], count: int) -> list[int]:
+        """Labels take turns, so that none is favoured by how often it is shown."""
+        labels = set(map(plain_label, choices))
+        groups: Iterable[NDArray[np.int64]] = [np.arange(len(scores))]
+        if len(self._by_answer) > 1 and labels >= self._by_answer.keys():
+            groups = self._by_answer.values()
+        ranked = []
+        for members in groups:
+            most = min(count, len(members))
+            top = members[np.argpartition(-scores[members], most - 1)[:most]]
+            best = sorted(top[scores[top] > -np.inf].tolist(), key=lambda n: (-scores[n], n))
+            ranked += [(turn, -scores[n], n) for turn, n in enumerate(best)]
+        return [n for *_, n in sorted(ranked)[:count]]
+
+    def _shuffled(self, case: Case) -> NDArray[np.float32]:
+        # Seeded by content, so that an item's examples do not depend on its place in the run.
+        seed = random.Random(repr((self._settings.seed, texts_of(case)))).getrandbits(64)
+        return np.random.default_rng(seed).random(len(self._examples), np.float32)
+
+    @cached_property
+    def _is_costly(self) -> bool:
+        items = [example.item for example in self._examples]
+        images = {
+            item.image if isinstance(item.image, Path) else id(item.image)
+            for item in items
+            if item.description is None and self._settings.parts.words
+        }
+        texts = {item.text or item.question for item in items}
+        return len(images) > MOST_DESCRIBED and len(texts) >= _FEWEST_TEXTS
+
+    @cached_property
+    def _vectors(self) -> NDArray[np.float32]:
+        everything = range(len(self._examples))
+        self.solved.open(everything)
+        return embed([self.solved.cases[n] for n in everything], self._models)
+
+    @cached_property
+    def _text_vectors(self) -> NDArray[np.float32]:
+        texts = [example.item.text or example.item.question for example in self._examples]
+        return embed_cached(self._models.embedder, texts)
+
+    @cached_property
+    def _by_answer(self) -> dict[str, NDArray[np.int64]]:
+        members = defaultdict(list)
+        for n, example in enumerate(self._examples):
+            members[plain_label(example.answer)].append(n)
+        return {answer: np.array(rows) for answer, rows in members.items()}

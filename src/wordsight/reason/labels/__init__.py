@@ -1,0 +1,1 @@
+"""Closed questions: each model scores the allowed answers."""

@@ -1,0 +1,1 @@
+"""Open questions: candidates from the models, and the choice among them."""

@@ -1,0 +1,1 @@
+"""The published methods, with their authors' prompts."""

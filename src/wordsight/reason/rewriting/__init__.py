@@ -1,0 +1,1 @@
+"""Reasoning Question Prompts: questions rewritten with words from the image."""
