@@ -43,6 +43,7 @@ class Case:
     candidates: list[Candidate] = field(default_factory=list)  # best first
     calls: list[Call] = field(default_factory=list)
     cuts: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)  # reasons not to trust the answer
     error: str | None = None
     template: Template | None = None  # in place of our own prompt for the LLM
     calibration: Calibration | None = None
@@ -90,11 +91,15 @@ def open_cases(items: Sequence[Item], look: bool) -> list[Case]:
             known[key] = identify(source)
         return known[key]
 
-    cases = [Case(item, error=item.problem or _past_limits(item)) for item in items]
+    cases = [
+        Case(item, warnings=list(item.warnings), error=item.problem or _past_limits(item))
+        for item in items
+    ]
     for case in live(cases) if look else []:
         try:
             for side, image in images_to_see(case.item).items():
                 case.pictures[side] = seen = picture(image)
+                case.warnings += seen.warnings
                 if seen.frames > 1:
                     case.cuts.append(f"only the first of {seen.frames} frames was seen")
         except RowError as error:

@@ -81,7 +81,7 @@ def _answered(case: Case, settings: Settings, models: Models) -> Result:
         answer=best.text,
         confidence=confidence,
         candidates=tuple(case.candidates),
-        needs_review=doubtful,
+        needs_review=doubtful or result.needs_review,
     )
 
 
@@ -116,7 +116,8 @@ def _result(case: Case, method: str, names: dict[str, str]) -> Result:
         image=item.image_name,
         status="error" if case.error else "ok",
         question=item.question,
-        needs_review=bool(case.error),
+        needs_review=bool(case.error or case.warnings),
+        warnings=tuple(dict.fromkeys(case.warnings)),
         error=case.error,
         trace=trace,
         columns=item.columns,

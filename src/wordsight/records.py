@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 ImageSource: TypeAlias = "Path | bytes | Image"
+AnswerType: TypeAlias = Literal["number", "date", "text"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +30,8 @@ class Item:
     columns: Mapping[str, Any] = field(default_factory=dict)  # passed through to the result
     problem: str | None = None  # why the row cannot be answered, if its reader already knows
     definitions: tuple[tuple[str, str], ...] = ()  # choices, each with what it means
+    warnings: tuple[str, ...] = ()  # what its reader could not get, such as a blank image cell
+    answer_type: AnswerType | None = None  # of an open question
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +43,7 @@ class Variable:
     labels: tuple[str, ...] = ()  # empty for an open question
     definitions: tuple[tuple[str, str], ...] = ()  # labels, each with what it means
     column: str | None = None  # where a table has its known answers
+    answer_type: AnswerType | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,6 +146,7 @@ class Result:
     confidence: float | None = None
     candidates: tuple[Candidate, ...] = ()  # best first
     needs_review: bool = False
+    warnings: tuple[str, ...] = ()  # short sentences: what a model did not get
     description: str | None = None  # in place of the answer fields when the task is "describe"
     error: str | None = None
     trace: Trace = field(default_factory=Trace)

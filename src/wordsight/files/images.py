@@ -37,6 +37,7 @@ class Picture:
     sha256: str
     source: ImageSource = field(compare=False)
     frames: int = field(default=1, compare=False)  # only the first is decoded
+    warnings: tuple[str, ...] = field(default=(), compare=False)
 
 
 @singledispatch  # a worker on Ray asks the machine that has the file

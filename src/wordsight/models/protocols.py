@@ -81,3 +81,17 @@ class Embedder(Protocol):
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """One unit-length row per text."""
+
+
+class Matcher(Embedder, Protocol):
+    """Puts images and texts in one space, as CLIP and SigLIP do."""
+
+    @property
+    def side(self) -> int:
+        """Images are given as squares of this many pixels."""
+
+    def embed_images(self, pixels: NDArray[np.uint8]) -> NDArray[np.float32]:
+        """From (images, side, side, 3) to one unit-length row per image."""
+
+    def logits(self, cosines: NDArray[np.float32]) -> NDArray[np.float32]:
+        """The log-odds that texts fit images, from the products of their vectors."""

@@ -23,7 +23,11 @@ def label_variables(labels: Sequence[str], question: str = "") -> list[Variable]
 
 def asking(variable: Variable, item: Item) -> Item:
     return replace(
-        item, question=variable.question, choices=variable.labels, definitions=variable.definitions
+        item,
+        question=variable.question,
+        choices=variable.labels,
+        definitions=variable.definitions,
+        answer_type=variable.answer_type,
     )
 
 

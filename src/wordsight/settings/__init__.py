@@ -41,6 +41,10 @@ class Settings(LabellingSettings, ObserverSettings, MethodSettings):
     second_llm: str = Field(
         "HuggingFaceTB/SmolLM2-1.7B-Instruct", description="The local model that high effort adds."
     )
+    matcher: str = Field(
+        "google/siglip2-base-patch16-224",
+        description="SigLIP or CLIP model that tells how well words fit an image.",
+    )
     embedder: str = Field(
         "sentence-transformers/all-MiniLM-L6-v2",
         description="Sentence embedder that finds similar examples.",
