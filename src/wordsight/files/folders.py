@@ -1,24 +1,62 @@
 """The images in a folder, in an order that is the same on every run."""
 
+import logging
 import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from wordsight.records import Item
+from wordsight.errors import UsageError
+from wordsight.records import Example, Item
+
+log = logging.getLogger(__name__)
 
 IMAGE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".apng", ".gif", ".webp", ".avif", ".heic", ".heif"}
     | {".hif", ".tif", ".tiff", ".bmp", ".jp2", ".ppm", ".pgm", ".pbm", ".pnm", ".mpo"}
 )
 JOURNAL_MARK = ".wordsight"
-_NOT_USER_FOLDERS = ("__MACOSX", "@eaDir")  # resource forks and thumbnails
+# Resource forks, thumbnails, deleted files and snapshots, as macOS, Windows and NAS boxes name them.
+_NOT_USER_FOLDERS = frozenset(
+    {"__macosx", "@eadir", "#recycle", "#snapshot", "@recycle", "@recently-snapshot", "~snapshot"}
+    | {"$recycle.bin", "recycler", "system volume information", "lost+found"}
+)
+_SPLITS = frozenset({"train", "training", "val", "valid", "validation", "dev", "test", "testing"})
 
 
 def folder_items(root: Path, skipped: Counter[str]) -> Iterator[Item]:
     """`skipped` counts whatever is not an image, by kind."""
     return _walk(root.absolute(), "", skipped, frozenset())
+
+
+def folder_examples(root: Path, id_prefix: str) -> list[Example]:
+    """Each image, with the name of the subfolder of `root` that it is in as its answer."""
+    examples, loose = [], 0
+    for item in folder_items(root, Counter()):
+        if item.problem:
+            raise UsageError(item.problem)
+        subfolder, _, rest = item.id.partition("/")
+        if rest:
+            label = unicodedata.normalize("NFC", subfolder.strip())
+            examples.append(Example(replace(item, id=id_prefix + item.id), label))
+        else:
+            loose += 1
+    if not examples:
+        raise UsageError(
+            f"{root} has no subfolders with images: it needs one for each label, "
+            f"such as {root / 'cat'} and {root / 'dog'}"
+        )
+    if all(e.answer.casefold() in _SPLITS and e.item.id.count("/") > 1 for e in examples):
+        raise UsageError(
+            f"the subfolders of {root} are parts of a data set, not labels: "
+            f"name one of them, such as {root / examples[-1].answer}"
+        )
+    if loose:
+        log.warning("Leaving out the images of %s that are in no subfolder: %d.", root, loose)
+    return examples
 
 
 def _walk(
@@ -33,7 +71,7 @@ def _walk(
         return
     for name in names:
         path = folder / name
-        if name.startswith(".") or name in _NOT_USER_FOLDERS:
+        if name.startswith(".") or name.casefold() in _NOT_USER_FOLDERS:
             if JOURNAL_MARK not in name:
                 skipped["hidden"] += 1
         elif os.path.isdir(path):  # noqa: PTH112 (Path raises without permission)

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from wordsight.errors import UsageError
-from wordsight.files.folders import IMAGE_SUFFIXES, folder_items
+from wordsight.files.folders import IMAGE_SUFFIXES, folder_examples, folder_items
 from wordsight.files.tables.reading import (
     TABLE_SUFFIXES,
     Table,
@@ -95,10 +95,14 @@ class Source:
 def read_examples(
     path: Path, options: TableOptions | None = None, plain_ids: bool = False
 ) -> list[Example]:
-    """The rows that have an answer. A column that `options` maps need not be in this table.
+    """A table's rows that have an answer, or a folder with a subfolder for each label.
 
-    A row with no id is `FILE:NUMBER`, lest it be taken for the input's row of that number.
+    A column that `options` maps need not be in this table. A row with no id is `FILE:NUMBER`,
+    and an image `FOLDER:PATH`, lest it be taken for the input's row of that number or path.
     """
+    prefix = "" if plain_ids else f"{path.resolve().name if path.is_dir() else path.name}:"
+    if path.is_dir():
+        return folder_examples(path, prefix)
     options = options or TableOptions()
     table = _open(path, options)
     mapped = _present(options.columns, table)
@@ -114,7 +118,7 @@ def read_examples(
     column = roles[answers[0]]
     examples = [
         Example(item, answer)
-        for item in _table_items(path, table, roles, options, "" if plain_ids else f"{path.name}:")
+        for item in _table_items(path, table, roles, options, prefix)
         if (answer := as_text(item.columns.get(column)))
     ]
     if not examples:
@@ -124,6 +128,8 @@ def read_examples(
 
 def with_present_columns(path: Path, options: TableOptions) -> TableOptions:
     """The input's options for a second table, which need not have every mapped column."""
+    if path.is_dir():
+        return replace(options, columns={})
     return replace(options, columns=_present(options.columns, _open(path, options)))
 
 
