@@ -19,7 +19,7 @@ IMAGE_SUFFIXES = frozenset(
     | {".hif", ".tif", ".tiff", ".bmp", ".jp2", ".ppm", ".pgm", ".pbm", ".pnm", ".mpo"}
 )
 JOURNAL_MARK = ".wordsight"
-# Resource forks, thumbnails, deleted files and snapshots, as macOS, Windows and NAS boxes name them.
+# Where macOS, Windows and NAS boxes keep resource forks, thumbnails, deleted files and snapshots.
 _NOT_USER_FOLDERS = frozenset(
     {"__macosx", "@eadir", "#recycle", "#snapshot", "@recycle", "@recently-snapshot", "~snapshot"}
     | {"$recycle.bin", "recycler", "system volume information", "lost+found"}
