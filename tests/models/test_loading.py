@@ -94,3 +94,24 @@ print(result.answer, *filter(sys.modules.get, ["openvino", "openvino_telemetry"]
 """
     runs = [subprocess.check_output([sys.executable, "-c", script], text=True) for _ in range(2)]
     assert [run.split() for run in runs] == [["dog", "openvino"], ["dog"]]
+
+
+def test_identities_leave_out_what_is_not_on_disk(monkeypatch):
+    monkeypatch.setattr("huggingface_hub.list_repo_files", lambda *_, **__: pytest.fail("asked"))
+    settings = Settings(llm="google/flan-t5-small", second_llm="no/such", matcher="no/other")
+    found = Models(settings, vision=ScriptedModel(identity="mine")).identities()
+    assert found["vision"] == "mine"
+    assert found["llm"].startswith(find_checkpoint(settings.llm).revision)
+    assert not {"second_llm", "matcher"} & set(found)
+
+
+def test_an_own_model_needs_two_members_and_is_told_which():
+    class Parrot:
+        identity = "parrot 1"
+
+    with pytest.raises(UsageError, match="this Parrot lacks complete"):
+        Models(Settings(), llm=Parrot())
+    Parrot.complete = lambda self, requests: [Completion(scores=(-1.0,)) for _ in requests]
+    llm = Models(Settings(), llm=Parrot()).llm
+    assert (llm.name, llm.hosted, llm.continues_text) == ("Parrot", False, False)
+    assert complete_cached(llm, [Request("a", options=("b",))])[0].scores == (-1.0,)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors.numpy import load, save
 
 from wordsight.files.cache import cache_key, replies_store
 from wordsight.models.protocols import (
+    CHUNK_REQUESTS,
     Completer,
     Completion,
     Embedder,
@@ -16,10 +16,6 @@ from wordsight.models.protocols import (
     Request,
 )
 from wordsight.records import Reply
-
-# Completions are stored after this many, which bounds what a killed run loses. A slow model
-# may ask for fewer with a `chunk_requests` attribute.
-CHUNK_REQUESTS = 512
 
 
 def complete_cached(model: Completer, requests: Sequence[Request]) -> list[Completion]:
@@ -29,7 +25,7 @@ def complete_cached(model: Completer, requests: Sequence[Request]) -> list[Compl
     keys = [_key(model.identity, request) for request in requests]
     done = {key: _from_json(value) for key, value in store.get(keys).items()}
     missing = list({k: r for k, r in zip(keys, requests, strict=True) if k not in done}.items())
-    size = getattr(model, "chunk_requests", CHUNK_REQUESTS)
+    size = model.chunk_requests
     for start in range(0, len(missing), size):
         chunk = missing[start : start + size]
         fresh: dict[int, Completion] = {}
@@ -46,16 +42,16 @@ def complete_cached(model: Completer, requests: Sequence[Request]) -> list[Compl
 
 def embed_cached(model: Embedder, texts: Sequence[str]) -> NDArray[np.float32]:
     store = replies_store()
-    keys = {text: cache_key(model.identity, "embedding", text) for text in texts}
+    keys = {text: cache_key(model.identity, "vector", text) for text in texts}
     stored = store.get(keys.values())
     missing = sorted((text for text, key in keys.items() if key not in stored), key=len)
     for start in range(0, len(missing), CHUNK_REQUESTS):
         chunk = missing[start : start + CHUNK_REQUESTS]
         rows = zip(chunk, model.embed(chunk), strict=True)
-        fresh = {keys[text]: save({"embedding": row}) for text, row in rows}
+        fresh = {keys[text]: np.asarray(row, np.float32).tobytes() for text, row in rows}
         store.put(fresh)
         stored |= fresh
-    return np.stack([load(stored[keys[text]])["embedding"] for text in texts])
+    return np.stack([np.frombuffer(stored[keys[text]], np.float32) for text in texts])
 
 
 def _key(identity: str, request: Request) -> str:

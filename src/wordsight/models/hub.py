@@ -47,6 +47,17 @@ class Checkpoint:
         in_json = any(self.read_json(file).get("chat_template") for file in files)
         return in_json or (self.folder / "chat_template.jinja").exists()
 
+    @property
+    def weight_files(self) -> list[Path]:
+        return _weight_files(self.folder)
+
+    @property
+    def pixel_statistics(self) -> tuple[list[float], list[float]]:
+        """Each channel's mean and deviation, for pixels from 0 to 255."""
+        config = self.read_json("preprocessor_config.json")
+        mean, deviation = (config.get(key, [0.5] * 3) for key in ("image_mean", "image_std"))
+        return [255 * each for each in mean], [255 * each for each in deviation]
+
     def is_built_as(self, *kinds: str) -> bool:
         names = self.config.get("architectures") or ()
         return any(kind in name for name in names for kind in kinds)
@@ -75,15 +86,23 @@ def find_checkpoint(name: str) -> Checkpoint:
     return Checkpoint(name, folder, revision=folder.name)
 
 
+def is_on_disk(name: str) -> bool:
+    return locate(name, Path()).is_dir() or _downloaded(name) is not None
+
+
 def _is_complete(folder: Path) -> bool:
+    return (folder / "config.json").exists() and bool(_weight_files(folder))
+
+
+def _weight_files(folder: Path) -> list[Path]:
+    """None unless all are there."""
     for pattern in _WEIGHTS:
-        for index in folder.glob(f"{pattern}.index.json"):
-            shards = _read_json(index).get("weight_map", {}).values()
-            if shards and all((folder / shard).exists() for shard in set(shards)):
-                return (folder / "config.json").exists()
-        if (folder / pattern.replace("*", "")).exists():
-            return (folder / "config.json").exists()
-    return False
+        whole = pattern.replace("*", "")
+        shards = _read_json(folder / f"{whole}.index.json").get("weight_map", {}).values()
+        for files in ([folder / shard for shard in sorted(set(shards))], [folder / whole]):
+            if files and all(file.exists() for file in files):
+                return files
+    return []
 
 
 def _downloaded(name: str) -> Path | None:

@@ -1,16 +1,20 @@
 """The models that a run's settings name, each found when it is first needed."""
 
+from contextlib import suppress
 from functools import cached_property
 
 from wordsight.errors import UsageError
 from wordsight.models.aids import Aids
 from wordsight.models.detectors.finders import Finders
-from wordsight.models.hub import find_checkpoint
+from wordsight.models.hub import find_checkpoint, is_on_disk
 from wordsight.models.local.embedding import SentenceEmbedder
 from wordsight.models.local.general import GeneralVisionModel
+from wordsight.models.local.matcher import LocalMatcher
 from wordsight.models.local.model import LocalModel, local_llm
 from wordsight.models.local.runtimes import choose_runtime, embedding_runtime
-from wordsight.models.protocols import Completer, Embedder, LanguageModel
+from wordsight.models.openvino.runtime import TUNED
+from wordsight.models.own import own_models
+from wordsight.models.protocols import Completer, Embedder, LanguageModel, Matcher, VisionModel
 from wordsight.settings import Settings
 
 
@@ -21,7 +25,7 @@ class Models:
         self.aids = Aids(settings)
         self.embeds = False  # set by whatever will use the embedder: examples, or a shortlist
         self._own = own
-        vars(self).update(own)  # a caller's own model stands in for the property of that name
+        vars(self).update(own_models(own))  # each stands in for the property of its name
 
     def portable(self) -> dict[str, Completer | Embedder]:
         """The models that another process cannot find from the settings, by role."""
@@ -41,6 +45,20 @@ class Models:
             "embedder": self.embeds or (parts.llm_answers and bool(self.settings.rewrites)),
         }
         return {role: getattr(self.settings, role) for role, is_used in used.items() if is_used}
+
+    def identities(self) -> dict[str, str]:
+        """By role, of the models that are in use or on disk. None is downloaded or loaded."""
+        found = {}
+        for role in ("llm", "second_llm", "vision", "matcher", "embedder"):
+            names = (
+                self.settings.vision_models if role == "vision" else [getattr(self.settings, role)]
+            )
+            # One that cannot be used says so if the run comes to need it.
+            with suppress(UsageError):
+                if role in vars(self) or all(map(is_on_disk, names)):
+                    models = self.captioners if role == "vision" else [getattr(self, role)]
+                    found[role] = " ".join(model.identity for model in models)
+        return found
 
     def observer_identities(self) -> dict[str, str]:
         """Of every model that puts images into words. Finding one may download it."""
@@ -65,11 +83,11 @@ class Models:
         return local_llm(self.settings.second_llm, self.settings)
 
     @cached_property
-    def vision(self) -> Completer:
+    def vision(self) -> VisionModel:
         return self._vision_model(self.settings.vision_models[0])
 
     @cached_property
-    def captioners(self) -> list[Completer]:
+    def captioners(self) -> list[VisionModel]:
         if self.vision.name == self.settings.vision:
             return [self.vision]
         return [self.vision, *map(self._vision_model, self.settings.vision_models[1:])]
@@ -77,7 +95,7 @@ class Models:
     @property
     def vision_answers(self) -> bool:
         """False for a plain captioner, which leaves the LLM to work from the words alone."""
-        answers = getattr(self.vision, "answers_questions", True)
+        answers = self.vision.answers_questions
         if not (answers or self.settings.parts.llm_answers):
             raise UsageError(
                 f"{self.vision.name} only writes captions, and the method {self.settings.method} "
@@ -85,9 +103,9 @@ class Models:
             )
         return answers
 
-    def _vision_model(self, name: str) -> Completer:
+    def _vision_model(self, name: str) -> VisionModel:
         checkpoint = find_checkpoint(name)
-        if checkpoint.config.get("model_type") in TUNED_VISION_TYPES:
+        if checkpoint.writes_about_images and checkpoint.config.get("model_type") in TUNED:
             return LocalModel(checkpoint, choose_runtime(checkpoint, self.settings))
         if not checkpoint.writes_about_images:
             raise UsageError(f"{checkpoint.name} is not an image-to-text model")
@@ -98,5 +116,7 @@ class Models:
         checkpoint = find_checkpoint(self.settings.embedder)
         return SentenceEmbedder(checkpoint, embedding_runtime(checkpoint, self.settings))
 
-
-TUNED_VISION_TYPES = ("idefics3", "smolvlm")
+    @cached_property
+    def matcher(self) -> Matcher:
+        checkpoint = find_checkpoint(self.settings.matcher)
+        return LocalMatcher(checkpoint, choose_runtime(checkpoint, self.settings))

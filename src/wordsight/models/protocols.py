@@ -1,4 +1,8 @@
-"""What the pipeline asks of a model. Any object with these members fits, with no subclassing."""
+"""What the pipeline asks of a model. Any object with these members fits, with no subclassing.
+
+A model of your own needs only `identity` and `complete`; an embedder `identity` and `embed`; a
+matcher all but `name`. `wordsight.models.own` has the defaults of the other members.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +14,8 @@ from numpy.typing import NDArray
 from wordsight.errors import RunStoppedError
 from wordsight.files.images import Picture
 from wordsight.records import Reply
+
+CHUNK_REQUESTS = 512
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,12 +57,38 @@ class Completer(Protocol):
     def identity(self) -> str:
         """Everything besides the request that decides a completion: the cache's key."""
 
+    @property
+    def chunk_requests(self) -> int:
+        """Completions are stored after this many, which bounds what a killed run loses."""
+
     def complete(self, requests: Sequence[Request]) -> list[Completion]: ...
+
+
+class VisionModel(Completer, Protocol):
+    @property
+    def answers_questions(self) -> bool:
+        """False for a plain captioner, which ignores the prompt."""
+
+
+class Spending(Protocol):
+    """What a run has used of a server so far."""
+
+    @property
+    def requests(self) -> int: ...
+
+    @property
+    def tokens(self) -> int: ...
 
 
 @runtime_checkable
 class LanguageModel(Completer, Protocol):
-    """A decoder-only model may also set `continues_text = True`, to be sent raw prompts."""
+    @property
+    def continues_text(self) -> bool:
+        """Whether it can be sent raw prompts, as a decoder-only model can."""
+
+    @property
+    def budget(self) -> Spending | None:
+        """None for a model that costs nothing to ask."""
 
     @property
     def hosted(self) -> bool:

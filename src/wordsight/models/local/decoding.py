@@ -56,9 +56,14 @@ class ImageEncoder(Protocol):
     def batch_size(self) -> int: ...
 
     def encode(self, pixels: NDArray[np.uint8]) -> Floats:
-        """From (images, side, side, 3) to (images, image tokens, width)."""
+        """From (images, side, side, 3) to (images, image tokens, width), or a tower's vectors."""
 
 
 class TextEncoder(Protocol):
     def encode(self, tokens: Indices, present: NDArray[np.bool_]) -> Floats:
         """From (texts, tokens) to (texts, tokens, width). Padding is not `present`."""
+
+
+class TextTower(Protocol):
+    def encode(self, texts: Sequence[str]) -> Floats:
+        """A matcher's vector for each text."""

@@ -1,6 +1,6 @@
 """Image features, computed once for each image and kept across questions and runs."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -27,33 +27,43 @@ class Features:
         keys = {picture: cache_key(self._identity, picture.sha256) for picture in pictures}
         stored = self._store.get(keys.values())
         found: dict[Picture, Floats | RowError] = {}
-        missing = [picture for picture, key in keys.items() if key not in stored]
-        ready: dict[str, NDArray[np.uint8]] = {}
-        # Later images are decoded while the encoder works on the earlier ones.
-        with ThreadPoolExecutor(_DECODING_THREADS) as threads:
-            for picture, pixels in zip(missing, threads.map(self._pixels, missing), strict=True):
-                if isinstance(pixels, RowError):
-                    found[picture] = pixels
-                else:
-                    ready[keys[picture]] = pixels
-                if ready and (picture is missing[-1] or len(ready) == self._encoder().batch_size):
-                    stored |= self._encode(ready)
-                    ready = {}
+        if missing := [picture for picture, key in keys.items() if key not in stored]:
+            size = self._encoder().batch_size
+            for read, pixels, errors in squares(missing, self._side, Resampling.LANCZOS, size):
+                found |= errors
+                stored |= self._encode([keys[picture] for picture in read], pixels) if read else {}
         for picture, key in keys.items():
             if key in stored:
                 found[picture] = load(stored[key])["features"].astype(np.float32)
         return found
 
-    def _pixels(self, picture: Picture) -> NDArray[np.uint8] | RowError:
-        try:
-            image = decode(picture.source, self._side)
-        except RowError as error:
-            return error
-        square = (self._side, self._side)
-        return np.asarray(image.resize(square, Resampling.LANCZOS, reducing_gap=3))
-
-    def _encode(self, pixels: dict[str, NDArray[np.uint8]]) -> dict[str, bytes]:
-        features = self._encoder().encode(np.stack(list(pixels.values()))).astype(np.float16)
-        entries = {key: save({"features": f}) for key, f in zip(pixels, features, strict=True)}
+    def _encode(self, keys: list[str], pixels: NDArray[np.uint8]) -> dict[str, bytes]:
+        features = self._encoder().encode(pixels).astype(np.float16)
+        entries = {key: save({"features": f}) for key, f in zip(keys, features, strict=True)}
         self._store.put(entries)
         return entries
+
+
+def squares(
+    pictures: Sequence[Picture], side: int, resampling: Resampling, size: int
+) -> Iterator[tuple[list[Picture], NDArray[np.uint8], dict[Picture, RowError]]]:
+    """Batches of the pictures that could be read, their pixels, and the others' errors.
+
+    The next batch is decoded while the caller works on this one.
+    """
+
+    def square(picture: Picture) -> NDArray[np.uint8] | RowError:
+        try:
+            image = decode(picture.source, side)
+        except RowError as error:
+            return error
+        return np.asarray(image.resize((side, side), resampling, reducing_gap=3))
+
+    with ThreadPoolExecutor(_DECODING_THREADS) as threads:
+        coming = threads.map(square, pictures[:size])
+        for start in range(0, len(pictures), size):
+            batch = list(zip(pictures[start : start + size], coming, strict=True))
+            coming = threads.map(square, pictures[start + size : start + 2 * size])
+            read = {picture: each for picture, each in batch if not isinstance(each, RowError)}
+            errors = {picture: each for picture, each in batch if isinstance(each, RowError)}
+            yield list(read), np.array(list(read.values()), np.uint8), errors

@@ -17,7 +17,7 @@ from wordsight.models.local.features import Features
 from wordsight.models.local.runtimes import Runtime, choose_runtime
 from wordsight.models.local.search import Search, walk
 from wordsight.models.local.vocabulary import Vocabulary
-from wordsight.models.protocols import Completion, Request
+from wordsight.models.protocols import CHUNK_REQUESTS, Completion, Request
 from wordsight.records import Reply
 from wordsight.settings import Settings
 
@@ -29,6 +29,9 @@ _TYPICAL_BEAM_TOKENS = 3
 
 class LocalModel:
     hosted = False
+    budget = None
+    answers_questions = True
+    chunk_requests = CHUNK_REQUESTS
 
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime) -> None:
         self.name = checkpoint.name

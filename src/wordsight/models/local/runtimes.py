@@ -8,8 +8,8 @@ from typing import Protocol
 
 from wordsight.errors import UsageError
 from wordsight.models.hub import Checkpoint
-from wordsight.models.local.decoding import ImageEncoder, Network, TextEncoder
-from wordsight.models.openvino.runtime import OpenVinoRuntime, embeds_sentences, is_supported
+from wordsight.models.local.decoding import ImageEncoder, Network, TextEncoder, TextTower
+from wordsight.models.openvino.runtime import OpenVinoRuntime, is_tuned
 from wordsight.models.pytorch.runtime import PyTorchRuntime
 from wordsight.settings import Settings
 
@@ -29,10 +29,14 @@ class Runtime(Protocol):
 
     def text_encoder(self) -> TextEncoder: ...
 
+    def image_tower(self) -> ImageEncoder: ...
+
+    def text_tower(self) -> TextTower: ...
+
 
 def choose_runtime(checkpoint: Checkpoint, settings: Settings) -> Runtime:
     device = choose_device(settings.device)
-    if device == "cpu" and settings.precision != "bf16" and is_supported(checkpoint.config):
+    if device == "cpu" and settings.precision != "bf16" and is_tuned(checkpoint):
         return OpenVinoRuntime(checkpoint, "fp32" if settings.precision == "fp32" else "int8")
     return PyTorchRuntime(checkpoint, device, pytorch_precision(checkpoint, device, settings))
 
@@ -40,7 +44,7 @@ def choose_runtime(checkpoint: Checkpoint, settings: Settings) -> Runtime:
 def embedding_runtime(checkpoint: Checkpoint, settings: Settings) -> Runtime:
     """Always fp32: embedders are small, and near ties decide which examples are shown."""
     device = choose_device(settings.device)
-    if device == "cpu" and embeds_sentences(checkpoint.config):
+    if device == "cpu" and is_tuned(checkpoint):
         return OpenVinoRuntime(checkpoint, "fp32")
     return PyTorchRuntime(checkpoint, device, "fp32")
 

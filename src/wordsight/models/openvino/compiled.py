@@ -6,8 +6,9 @@ import json
 import mmap
 import os
 import platform
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -70,14 +71,12 @@ class Compiled:
         properties = json.loads(path.with_suffix(".json").read_bytes()) | _RUNNING | _thread_limit()
         core = _core()
         # Loading keeps one core busy, so several graphs do it side by side.
-        self._request = _loaders.submit(
-            lambda: core.import_model(content, "CPU", properties).create_infer_request()
-        )
+        self._model = _loaders.submit(core.import_model, content, "CPU", properties)
         self._has_run = False
 
     def __call__(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]:
         """The outputs are views, which the next call overwrites."""
-        request = self._request.result()
+        request = self._request
         request.start_async(inputs, share_inputs=True)
         # The first run repacks the weights as it goes.
         while not self._has_run and not request.wait_for(_RELEASE_EVERY_MS):
@@ -86,6 +85,30 @@ class Compiled:
         self._has_run = True
         self._release_file()
         return [tensor.data for tensor in request.output_tensors]
+
+    def each(self, inputs: Iterable[NDArray[Any]]) -> NDArray[np.float32]:
+        """For a graph of one input and one output: the outputs, joined. Several run at once."""
+        outputs: dict[int, NDArray[np.float32]] = {}
+
+        def keep(request: Any, number: int) -> None:
+            outputs[number] = request.output_tensors[0].data.copy()
+
+        self._queue.set_callback(keep)
+        try:
+            for number, one in enumerate(inputs):
+                self._queue.start_async(one, number)
+        finally:
+            self._queue.wait_all()
+        self._release_file()
+        return np.concatenate([outputs[number] for number in range(len(outputs))])
+
+    @cached_property
+    def _request(self) -> Any:
+        return self._model.result().create_infer_request()
+
+    @cached_property
+    def _queue(self) -> Any:
+        return ov.AsyncInferQueue(self._model.result())
 
     def _release_file(self) -> None:
         # OpenVINO works from its own repacked copy; left mapped, the file would count twice.

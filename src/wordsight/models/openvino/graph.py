@@ -52,9 +52,13 @@ class Graph:
         self._inputs[-1].output(0).set_names({name})
         return self._inputs[-1]
 
+    def product(self, x: Node, weight: Floats) -> Node:
+        if self._is_int8:
+            return self._int8(x, weight)
+        return ops.matmul(x, constant(weight), False, True)
+
     def linear(self, x: Node, module: Module) -> Node:
-        weight = array(module.weight)
-        y = self._int8(x, weight) if self._is_int8 else ops.matmul(x, constant(weight), False, True)
+        y = self.product(x, array(module.weight))
         return y if module.bias is None else y + constant(array(module.bias))
 
     def next_token(self, x: Node, head: Module) -> list[Node]:
@@ -63,7 +67,14 @@ class Graph:
         top = ops.reduce_max(logits, [-1], keep_dims=True)
         return [logits, top + ops.log(ops.reduce_sum(ops.exp(logits - top), [-1], keep_dims=True))]
 
-    def save(self, outputs: list[Node], path: Path, bf16: bool = False, fuse: bool = True) -> None:
+    def save(
+        self,
+        outputs: list[Node],
+        path: Path,
+        bf16: bool = False,
+        fuse: bool = True,
+        streams: bool = False,
+    ) -> None:
         """`bf16` allows that for whatever is not int8, on a CPU that has it."""
         model = ov.Model([ops.result(output) for output in outputs], self._inputs)
         bf16 = bf16 and self._is_int8 and cpu_has_bf16()
@@ -71,6 +82,8 @@ class Graph:
             "INFERENCE_PRECISION_HINT": "bf16" if bf16 else "f32",
             "DYNAMIC_QUANTIZATION_GROUP_SIZE": int8.ACTIVATION_GROUP * self._is_int8,
         }
+        if streams:
+            arithmetic["PERFORMANCE_HINT"] = "THROUGHPUT"
         if not fuse:
             arithmetic["SNIPPETS_MODE"] = "DISABLE"
         save_compiled(model, arithmetic, path)

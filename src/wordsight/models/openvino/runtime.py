@@ -9,36 +9,42 @@ from typing import Any
 
 from wordsight.models.hub import Checkpoint
 from wordsight.models.local.converted import converted
-from wordsight.models.local.decoding import ImageEncoder, Network, TextEncoder
+from wordsight.models.local.decoding import ImageEncoder, Network, TextEncoder, TextTower
+from wordsight.models.local.weights import read_weights
 
 log = logging.getLogger(__name__)
 
 
-def is_supported(config: dict[str, Any]) -> bool:
-    if "quantization_config" in config:
+_PLAIN_ROPE = {"rope_type": ("default",), "type": ("default",)}
+_LLAMA = {"model_type": ("llama",), "hidden_act": ("silu",)}
+_LLAMA_ROPE = {"rope_parameters": _PLAIN_ROPE, "rope_scaling": _PLAIN_ROPE}
+_SIGLIP_TOWER = {"hidden_act": ("gelu_pytorch_tanh",)}
+_SMOLVLM = {"vision_config": _SIGLIP_TOWER, "text_config": _LLAMA | _LLAMA_ROPE}
+# The architectures that take the tuned path, and the values that their configs may have.
+TUNED: dict[str, dict[str, Any]] = {
+    "t5": {"feed_forward_proj": ("relu", "gated-gelu")},
+    "llama": _LLAMA | _LLAMA_ROPE,
+    "idefics3": _SMOLVLM,
+    "smolvlm": _SMOLVLM,
+    "bert": {"hidden_act": ("gelu",), "position_embedding_type": ("absolute",)},
+    "siglip": {"vision_config": _SIGLIP_TOWER, "text_config": _SIGLIP_TOWER},
+}
+
+
+def is_tuned(checkpoint: Checkpoint) -> bool:
+    config, kind = checkpoint.config, checkpoint.config.get("model_type", "")
+    # The first SigLIP has no such file, and a tokenizer that only transformers can run.
+    if kind == "siglip" and not (checkpoint.folder / "tokenizer.model").exists():
         return False
-    match config.get("model_type"):
-        case "t5":
-            return config.get("feed_forward_proj", "relu") in ("relu", "gated-gelu")
-        case "llama":
-            rope = config.get("rope_parameters") or config.get("rope_scaling") or {}
-            plain_rope = rope.get("rope_type", rope.get("type", "default")) == "default"
-            return bool(plain_rope and config.get("hidden_act", "silu") == "silu")
-        case "idefics3" | "smolvlm":
-            activation = config["vision_config"].get("hidden_act", "gelu_pytorch_tanh")
-            text = {"model_type": "llama", **config["text_config"]}
-            return activation == "gelu_pytorch_tanh" and is_supported(text)
-    return False
+    return kind in TUNED and not config.get("quantization_config") and _fits(config, TUNED[kind])
 
 
-def embeds_sentences(config: dict[str, Any]) -> bool:
-    usual = {
-        "hidden_act": "gelu",
-        "position_embedding_type": "absolute",
-        "quantization_config": None,
-    }
-    is_usual = all(config.get(name, value) == value for name, value in usual.items())
-    return config.get("model_type") == "bert" and is_usual
+def _fits(value: Any, allowed: Any) -> bool:
+    if value is None:  # left at its default
+        return True
+    if isinstance(allowed, dict):
+        return all(_fits(value.get(name), each) for name, each in allowed.items())
+    return value in allowed
 
 
 def compiled_once(checkpoint: Checkpoint, precision: str, make: Callable[[Path], None]) -> Path:
@@ -74,16 +80,32 @@ class OpenVinoRuntime:
 
         return BertEncoder(self._folder)
 
+    def image_tower(self) -> ImageEncoder:
+        from wordsight.models.openvino.towers import SiglipImages
+
+        return SiglipImages(self._folder)
+
+    def text_tower(self) -> TextTower:
+        from wordsight.models.openvino.towers import SiglipTexts
+
+        return SiglipTexts(self._folder, self.checkpoint)
+
     @cached_property
     def _folder(self) -> Path:
         return compiled_once(self.checkpoint, self.precision, self._convert)
 
     def _convert(self, folder: Path) -> None:
+        if self.checkpoint.config["model_type"] == "siglip":
+            from wordsight.models.openvino import matcher
+
+            for convert in (matcher.convert_images, matcher.convert_texts):
+                convert(read_weights(self.checkpoint), self.checkpoint, folder, self.precision)
+            return
         from wordsight.models.openvino import bert, llama, siglip, t5
         from wordsight.models.pytorch.encoders import SentenceEncoder
         from wordsight.models.pytorch.pretrained import load_model
 
-        if embeds_sentences(self.checkpoint.config):
+        if self.checkpoint.config["model_type"] == "bert":
             bert.convert(SentenceEncoder(self.checkpoint, "cpu").model, folder, self.precision)
             return
         model = load_model(self.checkpoint, "auto")

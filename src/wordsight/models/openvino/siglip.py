@@ -14,7 +14,6 @@ from wordsight.models.openvino.graph import (
     split_heads,
 )
 from wordsight.models.openvino.library import constant, ops, reshape
-from wordsight.models.pytorch.pretrained import pixel_statistics
 
 
 def convert(model: Module, checkpoint: Checkpoint, folder: Path, precision: str) -> None:
@@ -24,7 +23,7 @@ def convert(model: Module, checkpoint: Checkpoint, folder: Path, precision: str)
     grid = config.image_size // patch
     graph = Graph(precision)
     pixels = graph.input("pixels", [1, config.image_size, config.image_size, 3], np.uint8)
-    mean, deviation = pixel_statistics(checkpoint)
+    mean, deviation = checkpoint.pixel_statistics
     x = (ops.convert(pixels, np.float32) - constant(mean)) / constant(deviation)
 
     x = reshape(

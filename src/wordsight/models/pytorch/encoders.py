@@ -1,5 +1,6 @@
 """Images and sentences to vectors."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,16 +12,19 @@ from transformers import AutoModel, AutoTokenizer
 from wordsight.errors import RunStoppedError
 from wordsight.models.hub import Checkpoint
 from wordsight.models.local.decoding import Floats, Indices
-from wordsight.models.pytorch.pretrained import load, pixel_statistics
+from wordsight.models.pytorch.pretrained import load
+
+_TEXTS_AT_ONCE = 64
 
 
-class SmolVlmEncoder:
-    def __init__(self, model: Any, checkpoint: Checkpoint) -> None:
+class PixelEncoder:
+    """Runs a network on normalised pixels, in batches as large as the device can hold."""
+
+    def __init__(self, model: Any, checkpoint: Checkpoint, forward: Callable[[Any], Any]) -> None:
         self.batch_size = 1 if model.device.type == "cpu" else 32
-        self._model = model.model
-        self._mean, self._deviation = (
-            torch.from_numpy(each).to(model.device) for each in pixel_statistics(checkpoint)
-        )
+        self._model = model
+        self._forward = forward
+        self._mean, self._deviation = torch.tensor(checkpoint.pixel_statistics, device=model.device)
 
     def encode(self, pixels: NDArray[np.uint8]) -> Floats:
         while True:
@@ -35,8 +39,30 @@ class SmolVlmEncoder:
     @torch.inference_mode()
     def _encode(self, pixels: torch.Tensor) -> Floats:
         x = (pixels.to(self._model.device) - self._mean) / self._deviation
-        x = self._model.vision_model(x.permute(0, 3, 1, 2).to(self._model.dtype)).last_hidden_state
-        return np.asarray(self._model.connector(x).float().cpu())
+        return np.asarray(self._forward(x.permute(0, 3, 1, 2).to(self._model.dtype)).float().cpu())
+
+
+class MatcherTexts:
+    def __init__(self, model: Any, checkpoint: Checkpoint) -> None:
+        self._model = model
+        self._tokenizer = load(AutoTokenizer, checkpoint)
+
+    def encode(self, texts: Sequence[str]) -> Floats:
+        starts = range(0, len(texts), _TEXTS_AT_ONCE)
+        return np.concatenate([self._encode(texts[i : i + _TEXTS_AT_ONCE]) for i in starts])
+
+    @torch.inference_mode()
+    def _encode(self, texts: Sequence[str]) -> Floats:
+        # SigLIP reads a text from its last position, so it needs the padding it was trained with.
+        tokens = self._tokenizer(
+            list(texts),
+            padding="max_length",
+            truncation=True,
+            max_length=self._model.config.text_config.max_position_embeddings,
+            split_special_tokens=True,
+            return_tensors="pt",
+        )["input_ids"].to(self._model.device)
+        return np.asarray(self._model.get_text_features(tokens).pooler_output.float().cpu())
 
 
 class SentenceEncoder:

@@ -1,14 +1,14 @@
 """Load a checkpoint with transformers, quietly, with failures as one line."""
 
+from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 import transformers
+from numpy.typing import NDArray
 
 from wordsight.errors import UsageError, first_line
 from wordsight.models.hub import Checkpoint
-from wordsight.models.local.decoding import Floats
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -25,11 +25,15 @@ def load(auto_class: Any, checkpoint: Checkpoint, **options: Any) -> Any:
 
 def load_trained(auto_class: Any, checkpoint: Checkpoint, **options: Any) -> Any:
     """transformers would fill weights that it does not find with noise."""
-    options |= {"dtype": torch.float32, "output_loading_info": True}
+    options = {"dtype": torch.float32, "output_loading_info": True} | options
     model, report = load(auto_class, checkpoint, **options)
     if missing := sorted(report["missing_keys"]):
         raise UsageError(f"cannot load {checkpoint.name}: it has no weights for {missing[0]}")
     return model
+
+
+def load_matcher(checkpoint: Checkpoint, precision: str) -> Any:
+    return load_trained(transformers.AutoModel, checkpoint, dtype=_DTYPES[precision])
 
 
 def image_processor(checkpoint: Checkpoint) -> Any:
@@ -51,8 +55,10 @@ def load_model(checkpoint: Checkpoint, precision: str) -> Any:
     return model
 
 
-def pixel_statistics(checkpoint: Checkpoint) -> tuple[Floats, Floats]:
-    """Each channel's mean and deviation, for pixels from 0 to 255."""
-    config = checkpoint.read_json("preprocessor_config.json")
-    mean, deviation = (config.get(key, [0.5] * 3) for key in ("image_mean", "image_std"))
-    return 255 * np.array(mean, np.float32), 255 * np.array(deviation, np.float32)
+def pickled_tensors(path: Path) -> dict[str, NDArray[Any]]:
+    """From an older checkpoint's .bin file. Those in bf16 come as their bits."""
+    tensors = torch.load(path, map_location="cpu", weights_only=True)
+    return {
+        name: (each.view(torch.uint16) if each.dtype == torch.bfloat16 else each).detach().numpy()
+        for name, each in tensors.items()
+    }

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from wordsight.models.hub import Checkpoint
-from wordsight.models.local.decoding import ImageEncoder, Network, TextEncoder
+from wordsight.models.local.decoding import ImageEncoder, Network, TextEncoder, TextTower
 
 
 @dataclass(frozen=True)
@@ -22,9 +22,25 @@ class PyTorchRuntime:
         return kind(self.model)
 
     def image_encoder(self) -> ImageEncoder:
-        from wordsight.models.pytorch.encoders import SmolVlmEncoder
+        from wordsight.models.pytorch.encoders import PixelEncoder
 
-        return SmolVlmEncoder(self.model, self.checkpoint)
+        inner = self.model.model
+        return PixelEncoder(
+            inner, self.checkpoint, lambda x: inner.connector(inner.vision_model(x)[0])
+        )
+
+    def image_tower(self) -> ImageEncoder:
+        from wordsight.models.pytorch.encoders import PixelEncoder
+
+        model = self._matcher
+        return PixelEncoder(
+            model, self.checkpoint, lambda x: model.get_image_features(x).pooler_output
+        )
+
+    def text_tower(self) -> TextTower:
+        from wordsight.models.pytorch.encoders import MatcherTexts
+
+        return MatcherTexts(self._matcher, self.checkpoint)
 
     def text_encoder(self) -> TextEncoder:
         from wordsight.models.pytorch.encoders import SentenceEncoder
@@ -36,3 +52,9 @@ class PyTorchRuntime:
         from wordsight.models.pytorch.pretrained import load_model
 
         return load_model(self.checkpoint, self.precision).to(self.device)
+
+    @cached_property
+    def _matcher(self) -> Any:
+        from wordsight.models.pytorch.pretrained import load_matcher
+
+        return load_matcher(self.checkpoint, self.precision).to(self.device)

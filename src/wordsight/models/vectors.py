@@ -1,0 +1,51 @@
+"""The matcher's vector for each image, computed once and kept by the image's content."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from PIL.Image import Resampling
+
+from wordsight.errors import RowError
+from wordsight.files.cache import Store, cache_key
+from wordsight.files.images import PREPROCESSING_VERSION, Picture
+from wordsight.models.local.decoding import Floats
+from wordsight.models.local.features import squares
+from wordsight.models.protocols import Matcher
+
+_IMAGES_AT_ONCE = 32
+# A unit vector's parts are kept as 16-bit fractions: finer than fp16, and quicker to read.
+_ONE = np.iinfo(np.int16).max
+
+
+def vectors_store() -> Store:
+    return Store("vectors")
+
+
+def image_vectors(
+    matcher: Matcher, pictures: Iterable[Picture]
+) -> dict[Picture, Floats | RowError]:
+    """A unit vector for each picture. The source of one that is cached is not touched."""
+    store = vectors_store()
+    model = cache_key(matcher.identity, PREPROCESSING_VERSION)[:16]
+    wanted = {model + picture.sha256: picture for picture in pictures}
+    stored = store.get(wanted)
+    found: dict[Picture, Floats | RowError] = {}
+    missing = [picture for key, picture in wanted.items() if key not in stored]
+    for read, pixels, errors in squares(
+        missing, matcher.side, Resampling.BILINEAR, _IMAGES_AT_ONCE
+    ):
+        found |= errors
+        fresh = {}
+        for picture, row in zip(read, matcher.embed_images(pixels) if read else (), strict=True):
+            if np.abs(row).max() <= 1.001:
+                fractions = np.rint(np.clip(row, -1, 1) * _ONE).astype("<i2")
+                fresh[model + picture.sha256] = fractions.tobytes()
+            else:
+                found[picture] = RowError(f"{matcher.name} gave a vector that is not of length 1")
+        store.put(fresh)
+        stored |= fresh
+    if stored:
+        whole = np.frombuffer(b"".join(stored.values()), "<i2").reshape(len(stored), -1)
+        rows = np.multiply(whole, 1 / _ONE, dtype=np.float32)
+        found.update(zip(map(wanted.__getitem__, stored), rows, strict=True))
+    return found
