@@ -7,8 +7,10 @@ from scripted import ScriptedModel
 from wordsight import UsageError, Wordsight
 from wordsight.models.cached import complete_cached
 from wordsight.models.hub import find_checkpoint
+from wordsight.models.loading import Models
 from wordsight.models.local.converted import converted
 from wordsight.models.protocols import Completion, Request
+from wordsight.settings import Settings
 
 
 @pytest.fixture

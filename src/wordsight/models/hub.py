@@ -3,6 +3,9 @@
 import json
 import logging
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +22,8 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 _SMALL_FILES = (".json", ".txt", ".model", ".jinja")
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # in order of preference
 _WRITING_HEADS = ("ConditionalGeneration", "CausalLM", "ImageTextToText", "VisionEncoderDecoder")
+
+_may_download = ContextVar("may_download", default=True)
 
 
 @dataclass(frozen=True)
@@ -86,8 +91,14 @@ def find_checkpoint(name: str) -> Checkpoint:
     return Checkpoint(name, folder, revision=folder.name)
 
 
-def is_on_disk(name: str) -> bool:
-    return locate(name, Path()).is_dir() or _downloaded(name) is not None
+@contextmanager
+def without_downloads() -> Iterator[None]:
+    """In this thread, a checkpoint that is not on disk is an error."""
+    before = _may_download.set(False)
+    try:
+        yield
+    finally:
+        _may_download.reset(before)
 
 
 def _is_complete(folder: Path) -> bool:
@@ -118,6 +129,8 @@ def _downloaded(name: str) -> Path | None:
 
 
 def _download(name: str) -> Path:
+    if not _may_download.get():
+        raise UsageError(f"{name} has not been downloaded")
     import huggingface_hub as hub
 
     try:

@@ -1,19 +1,20 @@
 """The models that a run's settings name, each found when it is first needed."""
 
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 
 from wordsight.errors import UsageError
 from wordsight.models.aids import Aids
 from wordsight.models.detectors.finders import Finders
-from wordsight.models.hub import find_checkpoint, is_on_disk
+from wordsight.models.hub import find_checkpoint, without_downloads
 from wordsight.models.local.embedding import SentenceEmbedder
 from wordsight.models.local.general import GeneralVisionModel
 from wordsight.models.local.matcher import LocalMatcher
 from wordsight.models.local.model import LocalModel, local_llm
 from wordsight.models.local.runtimes import choose_runtime, embedding_runtime
 from wordsight.models.openvino.runtime import TUNED
-from wordsight.models.own import own_models
+from wordsight.models.own import ROLES, own_models
 from wordsight.models.protocols import Completer, Embedder, LanguageModel, Matcher, VisionModel
 from wordsight.settings import Settings
 
@@ -47,17 +48,18 @@ class Models:
         return {role: getattr(self.settings, role) for role, is_used in used.items() if is_used}
 
     def identities(self) -> dict[str, str]:
-        """By role, of the models that are in use or on disk. None is downloaded or loaded."""
-        found = {}
-        for role in ("llm", "second_llm", "vision", "matcher", "embedder"):
-            names = (
-                self.settings.vision_models if role == "vision" else [getattr(self.settings, role)]
-            )
-            # One that cannot be used says so if the run comes to need it.
-            with suppress(UsageError):
-                if role in vars(self) or all(map(is_on_disk, names)):
-                    models = self.captioners if role == "vision" else [getattr(self, role)]
-                    found[role] = " ".join(model.identity for model in models)
+        """By role, of the models that are at hand. None is downloaded or loaded."""
+
+        def of(role: str) -> dict[str, str]:
+            models = self.captioners if role == "vision" else [getattr(self, role)]
+            return {role: " ".join(model.identity for model in models)}
+
+        found: dict[str, str] = {}
+        looks: list[Callable[[], dict[str, str]]] = [partial(of, role) for role in ROLES]
+        for look in (*looks, self.aids.identities, self.finders.identities):
+            # A model that cannot be had says so if the run comes to need it.
+            with suppress(UsageError), without_downloads():
+                found |= look()
         return found
 
     def observer_identities(self) -> dict[str, str]:

@@ -25,6 +25,7 @@ _MEMBERS: dict[str, tuple[tuple[str, ...], Mapping[str, Any]]] = {
     "embedder": (("identity", "embed"), {}),
     "matcher": (("identity", "embed", "side", "embed_images", "logits"), {}),
 }
+ROLES = tuple(_MEMBERS)
 
 
 class _WithDefaults:

@@ -21,7 +21,7 @@ _TYPES = {"F64": np.float64, "F32": np.float32, "F16": np.float16, "BF16": np.ui
 
 def floats(stored: NDArray[Any]) -> Floats:
     if stored.dtype == np.uint16:
-        return np.left_shift(stored, 16, dtype=np.uint32).view(np.float32)
+        stored = np.left_shift(stored, 16, dtype=np.uint32).view(np.float32)
     return np.asarray(stored, np.float32)
 
 

@@ -12,7 +12,7 @@ from transformers import AutoTokenizer, BlipForConditionalGeneration, BlipForIma
 from wordsight.errors import UsageError
 from wordsight.models.hub import Checkpoint
 from wordsight.models.local.vocabulary import encodable
-from wordsight.models.pytorch.pretrained import load, pixel_statistics
+from wordsight.models.pytorch.pretrained import load
 from wordsight.records import Reply
 
 PATCHES = 10
@@ -33,7 +33,7 @@ class _Half:
         self.model.to(device).requires_grad_(False)
         self.tokenizer = load(AutoTokenizer, checkpoint)
         self.side = int(self.model.config.vision_config.image_size)
-        self._mean, self._deviation = pixel_statistics(checkpoint)
+        self._mean, self._deviation = np.array(checkpoint.pixel_statistics, np.float32)
 
     def see(self, image: Image) -> Any:
         """One row for the class token, and one for each patch."""

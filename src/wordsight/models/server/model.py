@@ -26,6 +26,7 @@ RESERVED_TOKENS = 256  # the system message, the chat template, lettered options
 
 class ServerModel:
     hosted = True
+    continues_text = False
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings

@@ -10,7 +10,7 @@ from safetensors import SafetensorError, safe_open
 
 from wordsight.errors import UsageError
 from wordsight.files.images import content_hash
-from wordsight.models.protocols import Completion, Request
+from wordsight.models.protocols import CHUNK_REQUESTS, Completion, Request
 from wordsight.models.text.parsers import Parser
 
 if TYPE_CHECKING:
@@ -20,6 +20,8 @@ GRU_FORMAT = {"format": "wordsight-fluency", "version": "1"}
 
 
 class GruFluency:
+    chunk_requests = CHUNK_REQUESTS
+
     def __init__(self, path: Path, parser: Parser) -> None:
         try:
             with safe_open(path, "numpy") as file:
