@@ -30,21 +30,21 @@ _loaders = ThreadPoolExecutor(2)
 
 
 @cache
-def _core() -> Any:
+def core() -> Any:
     return ov.Core()
 
 
 def cpu_has_bf16() -> bool:
-    return "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    return "BF16" in core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
 def compiler_key() -> str:
     """A compiled graph suits one version of OpenVINO and one kind of CPU."""
     traits = ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")
-    return cache_key(ov.get_version(), [_core().get_property("CPU", name) for name in traits])[:6]
+    return cache_key(ov.get_version(), [core().get_property("CPU", name) for name in traits])[:6]
 
 
-def _thread_limit() -> dict[str, int]:
+def thread_limit() -> dict[str, int]:
     """Ray sets this to a process's share of the cores. PyTorch heeds it by itself."""
     share = os.environ.get("OMP_NUM_THREADS", "")
     return {"INFERENCE_NUM_THREADS": int(share)} if share.isdecimal() else {}
@@ -58,7 +58,7 @@ def release_freed_memory() -> None:
 
 def save_compiled(graph: Any, arithmetic: dict[str, Any], path: Path) -> None:
     exported = io.BytesIO()
-    _core().compile_model(graph, "CPU", arithmetic | _RUNNING).export_model(exported)
+    core().compile_model(graph, "CPU", arithmetic | _RUNNING).export_model(exported)
     path.write_bytes(exported.getbuffer())
     path.with_suffix(".json").write_text(json.dumps(arithmetic))
 
@@ -68,10 +68,10 @@ class Compiled:
         with path.open("rb") as file:
             self._file = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
         content = ov.Tensor(np.frombuffer(self._file, np.uint8), shared_memory=True)
-        properties = json.loads(path.with_suffix(".json").read_bytes()) | _RUNNING | _thread_limit()
-        core = _core()
+        properties = json.loads(path.with_suffix(".json").read_bytes()) | _RUNNING | thread_limit()
+        load = core().import_model
         # Loading keeps one core busy, so several graphs do it side by side.
-        self._model = _loaders.submit(core.import_model, content, "CPU", properties)
+        self._model = _loaders.submit(load, content, "CPU", properties)
         self._has_run = False
 
     def __call__(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]:
