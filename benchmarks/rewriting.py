@@ -22,6 +22,7 @@ from wordsight.models.cached import complete_cached
 from wordsight.models.protocols import Request
 from wordsight.reason.rewriting.edits import edited, possible_edits
 from wordsight.reason.rewriting.search import FLUENCY_PROMPT, rewrite, slor
+from wordsight.reason.steps import Context
 from wordsight.records import Item, Observation
 
 
@@ -40,7 +41,7 @@ def seconds(sight, pairs):
     cases = [Case(Item(question=q), observations=[Observation("caption", d)]) for q, d in pairs]
     with tempfile.TemporaryDirectory() as os.environ["WORDSIGHT_CACHE"]:
         start = time.perf_counter()
-        rewrite(cases, sight.settings, sight.models)
+        rewrite(cases, Context(sight.settings, sight.models))
         return time.perf_counter() - start
 
 

@@ -53,7 +53,7 @@ def record(setup, hosted):
     models = {role: ScriptedModel(script(role), role) for role in ("llm", "second_llm", "vision")}
     models["llm"].hosted = hosted
     observers = "caption,guided" if setup == "img2prompt" else "caption"
-    options = {"observe": observers, "rq_alpha": 0, **SETUPS[setup]}
+    options = {"observe": observers, "rq_alpha": 0, "rq_rho": 1.8, **SETUPS[setup]}
     sight = Wordsight(**models, embedder=BagOfWords(), **options).use_examples(EXAMPLES)
     return {
         name: {

@@ -47,10 +47,6 @@ class Wordsight:
         path = self.settings.descriptions
         self.descriptions = Descriptions(path) if path else None
         self._template = load_template(self.settings.template) if self.settings.template else None
-        if self._template and self.settings.parts.wording:
-            raise UsageError(
-                f"the method {self.settings.method} has its own prompts: drop --template"
-            )
         self._examples: list[Example] = []
         self._pool: ExamplePool | None = None
         self._pools_by_question: dict[str, ExamplePool | None] = {}

@@ -26,7 +26,7 @@ from wordsight.settings import MAX_CHOICES, MAX_TEXT_CHARACTERS
 
 @dataclass
 class Proposal:
-    """A possible answer, with the log-probability that each witness has given it."""
+    """A possible answer, with the log-probability that each scorer has given it."""
 
     text: str
     scores: dict[str, float] = field(default_factory=dict)
@@ -73,6 +73,10 @@ Asked: TypeAlias = tuple[Case, Request]
 
 def live(cases: Iterable[Case]) -> list[Case]:
     return [case for case in cases if case.error is None]
+
+
+def unsettled(cases: Iterable[Case]) -> list[Case]:
+    return [case for case in cases if case.error is None and not case.candidates]
 
 
 def images_to_see(item: Item) -> dict[int, ImageSource]:

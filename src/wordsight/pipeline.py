@@ -4,19 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from wordsight.cases import Case, live, open_cases
+from wordsight.cases import Case, live, open_cases, unsettled
 from wordsight.errors import UsageError
+from wordsight.methods import method_for
 from wordsight.models.loading import Models
-from wordsight.observe.guided import guide
 from wordsight.observe.words import observe
 from wordsight.reason.examples.pool import ExamplePool
-from wordsight.reason.labels.choose import label, use_template
-from wordsight.reason.open.choose import choose
-from wordsight.reason.open.propose import BEAMS, propose
-from wordsight.reason.papers.ensemble import vote
-from wordsight.reason.papers.prophet import demonstrate
-from wordsight.reason.rewriting.rescore import agree
-from wordsight.reason.rewriting.search import rewrite
+from wordsight.reason.prompts import use_template
+from wordsight.reason.steps import Context
 from wordsight.records import Item, Result, SeenImage, Trace
 from wordsight.settings import Settings
 
@@ -24,28 +19,18 @@ from wordsight.settings import Settings
 def answer(
     items: Sequence[Item], settings: Settings, models: Models, pool: ExamplePool | None
 ) -> list[Result]:
-    parts = settings.parts
-    cases = open_cases(items, look=parts.words or parts.vision_answers)
+    method, context = method_for(settings, models), Context(settings, models, pool)
+    cases = open_cases(items, look=settings.parts.looks)
     for case in live(cases):
-        case.error = _missing_input(case, settings)
+        case.error = _missing_input(case, method.name, settings)
     use_template(cases, settings)
-    if parts.words:
-        observe(live(cases), settings, models)
-        guide(live(cases), settings, models)
-    if pool and parts.llm_answers:
-        pool.pick([case for case in live(cases) if case.item.choices or not parts.wording])
-    label([case for case in live(cases) if case.item.choices], settings, models, pool)
     open_questions = [case for case in cases if not case.item.choices]
-    rewrite(live(open_questions), settings, models)
-    if parts.wording:  # a published method, with its own prompts
-        demonstrate(live(open_questions), settings, models, pool)
-        vote(live(open_questions), settings, models)
-    else:
-        if parts.vision_answers:
-            propose(live(open_questions), models, BEAMS if parts.llm_answers else 1)
-        agree([case for case in live(open_questions) if not case.proposals], settings, models)
-        choose([case for case in live(open_questions) if not case.candidates], settings, models)
-    return [_answered(case, settings, models) for case in cases]
+    closed_questions = [case for case in cases if case.item.choices]
+    for steps, group in (method.open, open_questions), (method.closed, closed_questions):
+        for step in steps.observe, steps.pick_examples, steps.rewrite, steps.propose, steps.choose:
+            if waiting := unsettled(group):
+                step(waiting, context)
+    return [_answered(case, method.name, settings, models) for case in cases]
 
 
 def describe(items: Sequence[Item], settings: Settings, models: Models) -> list[Result]:
@@ -56,19 +41,22 @@ def describe(items: Sequence[Item], settings: Settings, models: Models) -> list[
     return [_described(case, settings) for case in cases]
 
 
-def _missing_input(case: Case, settings: Settings) -> str | None:
+def _missing_input(case: Case, method: str, settings: Settings) -> str | None:
     item = case.item
     if not (item.question.strip() or item.choices):
         return "the row has no question"
-    if not (case.pictures or (settings.parts.llm_answers and settings.method != "prophet")):
-        return f"the method {settings.method} needs an image, with no description in its place"
+    if settings.parts.needs_image and not case.pictures:
+        return f"the method {method} needs an image, with no description in its place"
     if settings.parts.words and not (case.pictures or item.description is not None or item.text):
         return "the row has no image, description or text"
     return None
 
 
-def _answered(case: Case, settings: Settings, models: Models) -> Result:
-    result = _result(case, settings.method, models.names())
+def _answered(case: Case, method: str, settings: Settings, models: Models) -> Result:
+    if not (case.error or case.candidates):
+        is_struck = case.proposals and case.item.struck
+        case.error = "every candidate was struck" if is_struck else "no usable answer"
+    result = _result(case, method, models.names())
     if case.error:
         return result
     best = case.candidates[0]

@@ -97,10 +97,22 @@ def test_the_llm_can_win_with_an_answer_of_its_own():
     assert ask(SEEN, {"styling": 0.9}).answer == "styling"
 
 
-def test_sight_leads_on_colours_unless_the_user_says_otherwise():
+def test_sight_leads_on_colours_unless_there_are_more_words_than_a_caption():
     seen, known = {"Red.": 0.6, "Blue.": 0.3}, {"blue": 0.9, "red": 0.05}
     assert ask(seen, known).answer == "red"
-    assert ask(seen, known, {"edited_description": "A blue dryer."}).answer == "blue"
+    assert ask(seen, known, {"text": "My blue dryer."}).answer == "blue"
+
+
+def test_editing_the_description_changes_only_the_words():
+    seen, known = {"Red.": 0.6, "Blue.": 0.3}, {"blue": 0.9, "red": 0.05}
+    edited = ask(seen, known, {"edited_description": "A photo of a  hair dryer."})
+    assert edited.candidates == ask(seen, known).candidates
+
+
+def test_striking_makes_no_other_answer_surer():
+    known = {"drying hair": 0.5, "cooking": 0.01}
+    struck = ask(SEEN, known, {"struck": ("drying hair",)})
+    assert struck.candidates == ask(SEEN, known).candidates[1:]
 
 
 def test_a_struck_candidate_is_out():

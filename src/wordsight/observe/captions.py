@@ -19,7 +19,7 @@ def caption(cases: Sequence[Case], settings: Settings, models: Models) -> None:
     more_follows = len(models.captioners) > 1 or len(settings.observers) > 1
     for model in models.captioners:
         request = Request(CAPTION_PROMPT, 1, (), CAPTION_TOKENS, CAPTION_START)
-        if not getattr(model, "answers_questions", True):
+        if not model.answers_questions:
             request = Request("", replies=1)
         for view, completion in ask_about(model, views(cases), request):
             for reply in completion.replies[:1]:

@@ -1,10 +1,9 @@
-"""From log-probabilities to ranked candidates."""
+"""Arithmetic on log-probabilities."""
 
 import math
 from collections.abc import Iterable, Sequence
 
-from wordsight.cases import Proposal
-from wordsight.records import Candidate, Reply
+from wordsight.records import Reply
 
 
 def log_sum(logprobs: Iterable[float]) -> float:
@@ -21,11 +20,3 @@ def softmax(scores: Sequence[float]) -> list[float]:
 def probability(reply: Reply) -> float | None:
     """None from a server that gives no probabilities."""
     return None if reply.logprob is None else math.exp(reply.logprob)
-
-
-def best_first(
-    proposals: Sequence[Proposal], shares: Iterable[float], total: float = 1.0
-) -> list[Candidate]:
-    """Each proposal's confidence is its share of `total`."""
-    ranked = sorted(zip(shares, proposals, strict=True), key=lambda pair: -pair[0])
-    return [Candidate(proposal.text, total * share) for share, proposal in ranked]

@@ -6,11 +6,12 @@ from string import ascii_uppercase
 
 from wordsight.cases import Case, Solved
 from wordsight.errors import RowError
-from wordsight.files.templates import Template
+from wordsight.files.templates import Template, load_template
 from wordsight.models.protocols import LanguageModel, Request
 from wordsight.reason.labels.spelling import plain_label, spoken
 from wordsight.reason.truncate import fitted
 from wordsight.records import Candidate, Item
+from wordsight.settings import Settings
 
 ANSWER_TOKENS = 10
 SPARE_TOKENS = 30
@@ -30,6 +31,12 @@ _FIELD_NAME = re.compile(
 def flatten(text: str) -> str:
     """Users' words on one line, unable to pose as a field of the template."""
     return _FIELD_NAME.sub(r"\1 -", " ".join(text.split()))
+
+
+def use_template(cases: Sequence[Case], settings: Settings) -> None:
+    template = load_template(settings.template) if settings.template else None
+    for case in cases:
+        case.template = template
 
 
 def offered(case: Case, template: Template | None = None) -> dict[str, str]:
@@ -56,15 +63,15 @@ def vision_prompt(case: Case, listed: bool = True) -> str:
         case.cuts.append(f"the vision model read {VISION_TEXT_CHARACTERS} characters of the text")
     lead = f"Text: {text[:VISION_TEXT_CHARACTERS]}\n" if text else ""
     words = offered(case) if listed else {}
-    if not words or len(options := _options(words)) > VISION_TEXT_CHARACTERS:
-        return f"{lead}{_question(item)} Give a very brief answer."
+    if not words or len(options := listed_options(words)) > VISION_TEXT_CHARACTERS:
+        return f"{lead}{question_of(item)} Give a very brief answer."
     meanings = "".join(f"{line}\n" for line in _definitions(item, words))
     if len(meanings) > VISION_TEXT_CHARACTERS:
         case.cuts.append("the labels' definitions were too long for the vision model")
         meanings = ""
     if set(words.values()) == {"yes", "no"}:
-        return f"{lead}{meanings}{_question(item)} Answer yes or no."
-    return f"{lead}{meanings}{_question(item)}\nOptions: {options}."
+        return f"{lead}{meanings}{question_of(item)} Answer yes or no."
+    return f"{lead}{meanings}{question_of(item)}\nOptions: {options}."
 
 
 def lettered_prompt(case: Case) -> str | None:
@@ -81,23 +88,27 @@ def lettered_prompt(case: Case) -> str | None:
     ]
     if len(choices := "\n".join(lines)) > 2 * VISION_TEXT_CHARACTERS:
         return None
-    return f"Question: {_question(case.item)}\nChoices:\n{choices}\nAnswer with the letter."
+    return f"Question: {question_of(case.item)}\nChoices:\n{choices}\nAnswer with the letter."
 
 
 def llm_prompt(
-    case: Case, llm: LanguageModel, question: str = "", candidates: Sequence[Candidate] = ()
+    case: Case,
+    llm: LanguageModel,
+    question: str = "",
+    candidates: Sequence[Candidate] = (),
+    always_list: bool = False,
 ) -> str:
     """`question` stands in for the item's own."""
     if case.template:
         return _templated(case, llm, case.template, question)
     words = offered(case)
     # Options are scored one by one, so a list that would crowd out the evidence can be left out.
-    listed = llm.hosted or llm.count_tokens(_options(words)) < llm.prompt_limit * 3 // 4
+    listed = always_list or llm.count_tokens(listed_options(words)) < llm.prompt_limit * 3 // 4
     if not listed:
         case.cuts.append("the options were scored without being listed in the prompt")
 
     def solved(example: Solved) -> str:
-        own, answer = _solution(example, case)
+        own, answer = solution(example, case)
         block = _block(example.case, "", None, own, listed)
         return f"{block} {answer}"
 
@@ -129,14 +140,14 @@ def _templated(case: Case, llm: LanguageModel, template: Template, question: str
             left=left,
             right=right,
             text=flatten(each.item.text)[:most],
-            question=asked or _question(each.item),
-            labels=_options(own),
+            question=asked or question_of(each.item),
+            labels=listed_options(own),
         )
 
     def write(examples: Sequence[Solved], characters: int | None) -> str:
         parts = [filled(template.header, case, words, question, characters)]
         for example in reversed(examples):
-            own, answer = _solution(example, case)
+            own, answer = solution(example, case)
             parts.append(f"{filled(template.query, example.case, own, '', None)} {answer}")
         parts.append(filled(template.query, case, words, question, characters))
         return "\n\n".join(filter(None, parts))
@@ -144,7 +155,7 @@ def _templated(case: Case, llm: LanguageModel, template: Template, question: str
     return fitted(case, llm, write)
 
 
-def _solution(example: Solved, case: Case) -> tuple[Mapping[str, str], str]:
+def solution(example: Solved, case: Case) -> tuple[dict[str, str], str]:
     """An example's options and answer. One with none of its own takes the case's, if they fit."""
     answer, own = example.record.answer, example.case.item.choices
     is_alike = not own or set(map(plain_label, own)) == set(map(plain_label, case.item.choices))
@@ -165,7 +176,7 @@ def _block(
     candidates: Sequence[Candidate] = (),
 ) -> str:
     item, words = case.item, case.words()
-    question = question or _question(item)
+    question = question or question_of(item)
     names = ["Left image context", "Right image context"] if len(words) == 2 else ["Context"]
     evidence = [*zip(names, words, strict=False), ("Text", item.text)]
     lines = [f"{name}: {flatten(text)[:characters]}" for name, text in evidence if text.strip()]
@@ -173,16 +184,16 @@ def _block(
         lines.append(f"Candidates: {'; '.join(map(with_confidence, candidates))}")
     if not options:
         return "\n".join([*lines, f"Question: {question} Short answer:"])
-    listing = [f"Options: {_options(options)}"] if listed else []
+    listing = [f"Options: {listed_options(options)}"] if listed else []
     return "\n".join([*lines, f"Question: {question}", *listing, "Answer:"])
 
 
-def _question(item: Item) -> str:
+def question_of(item: Item) -> str:
     subject = "post" if item.text else "image"
     return " ".join(item.question.split()) or f"Which label fits this {subject} best?"
 
 
-def _options(words: Mapping[str, str]) -> str:
+def listed_options(words: Mapping[str, str]) -> str:
     separator = "; " if any("," in word for word in words.values()) else ", "
     return separator.join(map(flatten, words.values()))
 

@@ -90,6 +90,11 @@ class Settings(LabellingSettings, ObserverSettings, MethodSettings):
     def observers(self) -> tuple[str, ...]:
         return self.observe or self.parts.observers
 
+    @property
+    def examples_shown(self) -> int:
+        """In all the prompts of an ensemble together."""
+        return (self.parts.shots if self.shots is None else self.shots) * self.ensemble
+
     @field_validator("ray")
     @classmethod
     def _is_address(cls, address: str | None) -> str | None:

@@ -2,7 +2,6 @@
 
 from pydantic import BaseModel, Field
 
-DEFAULT_SHOTS = 3
 DEFAULT_CALIBRATION = 600
 
 

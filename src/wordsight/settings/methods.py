@@ -1,40 +1,53 @@
-"""The named methods, as presets of the one pipeline, and the settings of the published ones."""
+"""What each named method needs and allows, and the settings of the published ones."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
+from wordsight.errors import UsageError
 from wordsight.settings.rewriting import PAPER, RewritingSettings
 
-Wording: TypeAlias = Literal["rq", "pica", "img2prompt", "prophet"]
+_OURS = ("template", "rewrites")
+_FEW_SHOT = ("rewrites", "ensemble")
+# The value with which each of these does nothing.
+_OPTIONAL = {"template": None, "rewrites": 0, "ensemble": 1}
 
 
 @dataclass(frozen=True)
-class Method:
-    """Which parts of the one pipeline a method uses."""
+class Parts:
+    """What a method needs. `wordsight.methods` has its steps."""
 
     words: bool = True  # the LLM reads a description of the image
     vision_answers: bool = False  # the vision model proposes and scores answers
     llm_answers: bool = True
+    needs_image: bool = False  # a description cannot stand in for it
     observers: tuple[str, ...] = ("caption",)
-    wording: Wording | None = None  # the paper whose prompts an open question gets; None is ours
     shots: int = 3  # examples in a prompt, where there are examples
+    allows: tuple[str, ...] = _OURS  # of the optional settings
     defaults: Mapping[str, Any] = field(default_factory=dict)  # for settings that were not given
+
+    @property
+    def looks(self) -> bool:
+        return self.words or self.vision_answers
 
 
 METHODS = {
-    "auto": Method(vision_answers=True),
-    "caption": Method(),
-    "rq": Method(defaults={"rewrites": 5}),
-    "rq-paper": Method(wording="rq", defaults=PAPER | {"rewrites": 5}),
-    "pica": Method(wording="pica", shots=16, observers=("caption", "tags"), defaults=PAPER),
-    "img2prompt": Method(wording="img2prompt", observers=("caption", "guided"), defaults=PAPER),
-    "prophet": Method(vision_answers=True, wording="prophet", shots=20, defaults={"ensemble": 5}),
-    "direct": Method(words=False, vision_answers=True, llm_answers=False),
-    "blind": Method(words=False),
+    "auto": Parts(vision_answers=True),
+    "caption": Parts(),
+    "rq": Parts(defaults={"rewrites": 5}),
+    "rq-paper": Parts(allows=("rewrites",), defaults=PAPER | {"rewrites": 5}),
+    "pica": Parts(shots=16, observers=("caption", "tags"), allows=_FEW_SHOT, defaults=PAPER),
+    "img2prompt": Parts(observers=("caption", "guided"), allows=("rewrites",), defaults=PAPER),
+    "prophet": Parts(
+        vision_answers=True, needs_image=True, shots=20, allows=_FEW_SHOT, defaults={"ensemble": 5}
+    ),
+    "direct": Parts(
+        words=False, vision_answers=True, llm_answers=False, needs_image=True, allows=()
+    ),
+    "blind": Parts(words=False, allows=("template",)),
 }
 
 
@@ -74,15 +87,18 @@ class MethodSettings(RewritingSettings, defer_build=True):
         method = METHODS.get(str(given.get("method")))
         return {**method.defaults, **given} if method else given
 
+    @model_validator(mode="after")
+    def _fits_method(self) -> Self:
+        for name, unused in _OPTIONAL.items():
+            if getattr(self, name, unused) != unused and name not in self.parts.allows:
+                able = ", ".join(each for each in METHODS if name in METHODS[each].allows)
+                raise UsageError(f"the method {self.method} cannot use --{name}; these can: {able}")
+        return self
+
     @property
-    def parts(self) -> Method:
+    def parts(self) -> Parts:
         return METHODS[self.method]
 
     @property
     def guided(self) -> GuidedSize:
         return _GUIDED_SIZES[self.guided_size]
-
-    @property
-    def prompts(self) -> int:
-        """How many groups of examples an open question is asked with."""
-        return self.ensemble if self.parts.wording in ("pica", "prophet") else 1

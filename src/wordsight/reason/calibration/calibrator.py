@@ -13,8 +13,8 @@ from wordsight.reason.calibration.kernel_ridge import Electorate, Matrix, views
 from wordsight.reason.calibration.logistic import fit_weights
 from wordsight.reason.calibration.sample import FEWEST_EXAMPLES, Lesson
 from wordsight.reason.examples.opened import AT_ONCE, SolvedItems
-from wordsight.reason.labels.scoring import VOTES, default_weights
 from wordsight.reason.labels.spelling import plain_label
+from wordsight.reason.labels.weights import VOTES, default_weights
 from wordsight.records import Calibration, UsedExample
 from wordsight.settings import Settings
 
@@ -45,9 +45,6 @@ class Calibrator:
         self._solved, self._models = solved, models
         self._may_look = settings.parts.vision_answers
         self._labels = list(dict.fromkeys(lesson.choices))
-        count, is_paid = f"{len(lesson.places):,}", settings.parts.llm_answers and models.llm.hosted
-        cost = f", which takes up to {count} more requests to the server" if is_paid else ""
-        log.info("Calibrating on %s examples%s.", count, cost)
         scored = _scored_examples(lesson, solved, score, settings)
         self._places, self._cases = list(scored), list(scored.values())
         spoken = list(map(plain_label, self._labels))

@@ -7,11 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
 
-from wordsight.models.loading import Models
 from wordsight.reason.labels.spelling import plain_label
 from wordsight.records import Example, Item
 from wordsight.settings import Settings
-from wordsight.settings.labelling import DEFAULT_CALIBRATION
 
 # Fewer would teach a fit nothing, so they are shown in the prompt instead.
 FEWEST_EXAMPLES = 10
@@ -27,15 +25,14 @@ class Lesson:
 
 
 class Lessons:
-    def __init__(self, examples: Sequence[Example], settings: Settings, models: Models) -> None:
+    def __init__(self, examples: Sequence[Example], settings: Settings) -> None:
         self._examples = examples
         self._settings = settings
-        self._models = models
         self._samples: dict[_Task, tuple[int, ...]] = {}
 
-    def for_item(self, item: Item) -> Lesson | None:
+    def for_item(self, item: Item, most: int) -> Lesson | None:
         """Examples with no question serve any question that has none of its own."""
-        if not item.choices or self._most < FEWEST_EXAMPLES:
+        if not item.choices or most < FEWEST_EXAMPLES or self._settings.decode != "score":
             return None
         question, labels = _task(item)
         if len(labels) < len(set(item.choices)):
@@ -43,12 +40,12 @@ class Lessons:
         for asked in question, "":
             if (asked, labels) in self._by_task or (asked, frozenset()) in self._by_task:
                 if (asked, labels) not in self._samples:
-                    self._samples[asked, labels] = self._sample(asked, labels)
+                    self._samples[asked, labels] = self._sample(asked, labels, most)
                 places = self._samples[asked, labels]
                 return Lesson(places, item.choices, item.definitions) if places else None
         return None
 
-    def _sample(self, question: str, labels: frozenset[str]) -> tuple[int, ...]:
+    def _sample(self, question: str, labels: frozenset[str], most: int) -> tuple[int, ...]:
         alike = [
             n for own in (labels, frozenset[str]()) for n in self._by_task.get((question, own), ())
         ]
@@ -57,7 +54,7 @@ class Lessons:
         is_same_task = 2 * len(fitting) > len(alike) and len({answers[n] for n in fitting}) > 1
         if len(fitting) < FEWEST_EXAMPLES or not is_same_task:
             return ()
-        return tuple(sorted(sorted(fitting, key=self._lot)[: self._most]))
+        return tuple(sorted(sorted(fitting, key=self._lot)[:most]))
 
     def _lot(self, place: int) -> int:
         # By content, so that pools which overlap, as folds do, share most of the models' work.
@@ -65,16 +62,6 @@ class Lessons:
         return zlib.crc32(
             ascii((self._settings.seed, item.id, item.image_name, item.text)).encode()
         )
-
-    @cached_property
-    def _most(self) -> int:
-        settings = self._settings
-        if settings.decode != "score":
-            return 0
-        if settings.calibrate is not None:
-            return settings.calibrate
-        is_paid = settings.parts.llm_answers and self._models.llm.hosted
-        return 0 if is_paid else DEFAULT_CALIBRATION
 
     @cached_property
     def _by_task(self) -> dict[_Task, list[int]]:

@@ -18,7 +18,6 @@ from wordsight.reason.examples.opened import SolvedItems, embed, texts_of
 from wordsight.reason.labels.spelling import plain_label
 from wordsight.records import Example, UsedExample
 from wordsight.settings import Settings
-from wordsight.settings.labelling import DEFAULT_SHOTS
 
 # With more images than this to describe, the text picks finalists, and only those are described.
 MOST_DESCRIBED = 1000
@@ -32,7 +31,7 @@ class ExamplePool:
         self._settings = settings
         self._models = models
         self.solved = SolvedItems(examples, settings, models)
-        self.lessons = Lessons(examples, settings, models)
+        self.lessons = Lessons(examples, settings)
         self.calibrators: dict[Lesson, Calibrator] = {}
         may_vote = settings.calibrate != 0 and len(examples) >= FEWEST_EXAMPLES
         if settings.parts.llm_answers and (settings.select == "similar" or may_vote):
@@ -42,13 +41,6 @@ class ExamplePool:
     def makings(self) -> tuple[Sequence[Example], Settings, Models]:
         """For a copy in another process."""
         return self._examples, self._settings, self._models
-
-    def pick(self, cases: Sequence[Case]) -> None:
-        """Give each case its examples. By default, one that is calibrated is shown none."""
-        shots = self._settings.shots
-        if shots is None:
-            cases = [case for case in cases if not self.lessons.for_item(case.item)]
-        self.show(cases, DEFAULT_SHOTS if shots is None else shots)
 
     def show(self, cases: Sequence[Case], count: int) -> None:
         for case, found in zip(cases, self.nearest(cases, count), strict=True):

@@ -1,17 +1,18 @@
-"""Have each model score the allowed answers to a closed question."""
+"""The scorers of a closed question: each gives every allowed answer a log-probability."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from string import ascii_uppercase
 
-from wordsight.cases import Case, Proposal, consult, consult_each, live
-from wordsight.models.loading import Models
+from wordsight.cases import Case, Proposal, consult, consult_each, unsettled
 from wordsight.models.protocols import Completion, LanguageModel, Request
 from wordsight.reason.answers import capitalised, matching_choice
 from wordsight.reason.labels.entailment import VERDICTS, claim_prompt, corrected, is_claim
-from wordsight.reason.labels.shortlist import shortlist
-from wordsight.reason.labels.spelling import check_choices, other_spellings, plain_label
-from wordsight.reason.probabilities import best_first, log_sum, probability, softmax
+from wordsight.reason.labels.spelling import check_choices, is_verdict, other_spellings, plain_label
+from wordsight.reason.labels.weights import LETTERS, SERVER, default_weights
+from wordsight.reason.probabilities import log_sum, probability
 from wordsight.reason.prompts import (
     ANSWER_TOKENS,
     lettered_prompt,
@@ -20,109 +21,132 @@ from wordsight.reason.prompts import (
     vision_prompt,
     vision_request,
 )
+from wordsight.reason.ranking import LLM, VISION, rank
+from wordsight.reason.steps import Context
 from wordsight.records import Candidate
-from wordsight.settings import Settings
-
-VISION, LETTERS, LLM, SERVER, VOTES = "vision", "vision letters", "llm", "server", "votes"
-# They add up to about a half, because these small models are twice as sure as they should be.
-PHOTO_WEIGHTS = {VISION: 0.25, LETTERS: 0.15, LLM: 0.15}
-POST_WEIGHTS = {VISION: 0.1, LETTERS: 0.05, LLM: 0.5}
-_VERDICT_SETS = ({"yes", "no"}, {"true", "false"})
 
 
-def hear_witnesses(cases: Sequence[Case], settings: Settings, models: Models) -> None:
-    """Fills in the proposals' scores. A model that replies in words sets `candidates` instead."""
-    parts, scoring = settings.parts, settings.decode == "score"
+def list_labels(cases: Sequence[Case], context: Context) -> None:
     for case in cases:
-        choices = dict.fromkeys(case.item.choices)
-        case.proposals = [Proposal(choice) for choice in choices if choice not in case.item.struck]
-        if not case.proposals:
+        case.proposals = [Proposal(choice) for choice in dict.fromkeys(case.item.choices)]
+        if set(case.item.choices) <= set(case.item.struck):
             case.error = "every allowed answer is struck out"
-    unlisted = [case for case in live(cases) if not (case.template and case.template.words)]
-    shortlist(unlisted, settings.shortlist, models, parts.vision_answers)
-    seen = [case for case in live(cases) if case.pictures]
-    is_wanted = parts.vision_answers and (scoring or not parts.llm_answers)
-    if seen and is_wanted and models.vision_answers:
-        _ask_vision(seen, models, scoring, twice=parts.llm_answers)
-    if live(cases) and parts.llm_answers:
-        llm = models.llm
-        for case, _, done in consult_each(llm, cases, lambda c: [_llm_request(c, llm, scoring)]):
-            _take(case, done, SERVER if llm.hosted else LLM, offered(case, case.template))
-            for proposal in case.proposals if _is_entailment(case, llm, scoring) else ():
-                proposal.scores[LLM] = corrected(proposal.text, proposal.scores[LLM])
 
 
-def default_weights(case: Case) -> dict[str, float]:
-    """A witness that was not heard leaves its share to the others."""
-    heard = case.proposals[0].scores
-    usual = POST_WEIGHTS if case.item.text else PHOTO_WEIGHTS
-    if LETTERS not in heard:
-        usual = usual | {VISION: usual[VISION] + usual[LETTERS]}
-    weights = {witness: weight for witness, weight in usual.items() if witness in heard}
-    if SERVER in heard:  # a large model, which has read the vision model's opinion
-        return dict.fromkeys(weights, 0.0) | {SERVER: 1.0}
-    return dict.fromkeys(weights, 0.5) if LLM not in heard or len(weights) == 1 else weights
-
-
-def ranked(case: Case) -> list[Candidate]:
-    fit = case.calibration
-    weights = default_weights(case) | dict(fit.weights if fit else {})
-    scores = [
-        sum(weights[witness] * score for witness, score in p.scores.items())
-        + (fit.biases[p.text] if fit else 0.0)
-        for p in case.proposals
-    ]
-    candidates = []
-    for each in best_first(case.proposals, softmax(scores)):
-        copies = case.item.choices.count(each.text)  # identical options are all kept
-        candidates += [Candidate(each.text, (each.confidence or 0) / copies)] * copies
-    return candidates
-
-
-def _ask_vision(cases: Sequence[Case], models: Models, scoring: bool, twice: bool) -> None:
+def vision_scores(cases: Sequence[Case], context: Context) -> None:
     """Asked in two ways, the model errs in different places, and the image is read only once."""
-    asked = []
-    for case in cases:
-        words = offered(case)
-        options = tuple(map(capitalised, words.values())) if scoring else ()
-        asked.append((case, vision_request(case, vision_prompt(case), int(not scoring), options)))
-        is_verdict = set(map(plain_label, case.item.choices)) in _VERDICT_SETS
-        if twice and not is_verdict and (exam := lettered_prompt(case)):
-            request = vision_request(case, exam, options=tuple(ascii_uppercase[: len(words)]))
-            asked.append((case, replace(request, reply_start="Answer:")))
-    for case, request, completion in consult(models.vision, asked):
-        _take(case, completion, LETTERS if request.reply_start else VISION, offered(case))
+    if context.settings.decode == "score":
+        _ask_vision(cases, context, lambda case: [_by_name(case), *_by_letter(case)])
 
 
-def _llm_request(case: Case, llm: LanguageModel, scoring: bool) -> Request:
+def vision_scores_by_name(cases: Sequence[Case], context: Context) -> None:
+    if context.settings.decode == "score":
+        _ask_vision(cases, context, lambda case: [_by_name(case)])
+    else:
+        _ask_vision(cases, context, lambda case: [vision_request(case, vision_prompt(case), 1)])
+
+
+def llm_scores(cases: Sequence[Case], context: Context) -> None:
+    """With rewrites, a probability is the mean over the questions (Lan et al., 2023, Eq. 2)."""
+    llm, scoring = context.models.llm, context.settings.decode == "score"
+
+    def is_entailment(case: Case) -> bool:
+        return scoring and not case.template and is_claim(case)
+
+    def requests(case: Case) -> list[Request]:
+        words = offered_to(llm, case)
+        if is_entailment(case):
+            verdicts = tuple(VERDICTS[plain_label(label)] for label in words)
+            return [Request(claim_prompt(case, llm), 0, verdicts, ANSWER_TOKENS)]
+        questions = [each.text for each in case.rewrites if scoring] or [""]
+        asked = [closed_request(llm_prompt(case, llm, q), words, llm, scoring) for q in questions]
+        if case.template and scoring:
+            more = other_spellings(asked[0].options, case.template)
+            return [replace(each, options=each.options + more) for each in asked]
+        return asked
+
+    answered = defaultdict(list)
+    for case, _, completion in consult_each(llm, cases, requests):
+        answered[id(case)].append(completion)
+    for case in unsettled(cases):
+        take_scores(case, _mean(case, answered[id(case)]), LLM, offered(case, case.template))
+        for proposal in case.proposals if is_entailment(case) else ():
+            proposal.scores[LLM] = corrected(proposal.text, proposal.scores[LLM])
+
+
+def server_scores(cases: Sequence[Case], context: Context) -> None:
+    """A large model reads the other scorers' ranking, and then decides alone."""
+    llm, scoring = context.models.llm, context.settings.decode == "score"
+
+    def requests(case: Case) -> list[Request]:
+        words, weights = offered_to(llm, case), default_weights(case)
+        ranked = rank(case, weights) if weights else ()
+        prompt = llm_prompt(case, llm, candidates=ranked, always_list=True)
+        return [closed_request(prompt, words, llm, scoring)]
+
+    for case, _, completion in consult_each(llm, cases, requests):
+        take_scores(case, completion, SERVER, offered(case, case.template))
+
+
+def offered_to(llm: LanguageModel, case: Case) -> dict[str, str]:
     check_choices([proposal.text for proposal in case.proposals], llm, case.template)
-    words = offered(case, case.template)
-    if _is_entailment(case, llm, scoring):
-        verdicts = tuple(VERDICTS[plain_label(label)] for label in words)
-        return Request(claim_prompt(case, llm), 0, verdicts, ANSWER_TOKENS)
-    has_opinion = llm.hosted and VISION in case.proposals[0].scores
-    prompt = llm_prompt(case, llm, candidates=ranked(case) if has_opinion else ())
-    if not scoring:
-        longest = max(map(llm.count_tokens, words.values()))
-        return Request(prompt, 1, (), max(ANSWER_TOKENS, longest + 1))
-    options = tuple(words.values())
-    if case.template and not llm.hosted:
-        options += other_spellings(options, case.template)
-    return Request(prompt, 0, options, ANSWER_TOKENS)
+    return offered(case, case.template)
 
 
-def _is_entailment(case: Case, llm: LanguageModel, scoring: bool) -> bool:
-    return scoring and not (llm.hosted or case.template) and is_claim(case)
+def closed_request(
+    prompt: str, words: Mapping[str, str], llm: LanguageModel, scoring: bool
+) -> Request:
+    if scoring:
+        return Request(prompt, 0, tuple(words.values()), ANSWER_TOKENS)
+    longest = max(map(llm.count_tokens, words.values()))
+    return Request(prompt, 1, (), max(ANSWER_TOKENS, longest + 1))
 
 
-def _take(case: Case, completion: Completion, witness: str, words: Mapping[str, str]) -> None:
+def take_scores(case: Case, completion: Completion, scorer: str, words: Mapping[str, str]) -> None:
+    """A model that replies in words, and gives no scores, settles the case."""
     if completion.scores:
         for n, proposal in enumerate(case.proposals):
-            proposal.scores[witness] = log_sum(completion.scores[n :: len(case.proposals)])
-        return
-    reply = completion.replies[0] if completion.replies else None
-    if reply and (word := matching_choice(reply.text, list(words.values()))):
-        label = next(label for label in words if words[label] == word)
-        case.candidates = [Candidate(label, probability(reply))]
+            proposal.scores[scorer] = log_sum(completion.scores[n :: len(case.proposals)])
+    elif label := label_in(completion, words, case):
+        case.candidates = [Candidate(label, probability(completion.replies[0]))]
     else:
-        case.error = f"the reply {reply.text if reply else ''!r} is none of the allowed answers"
+        reply = completion.replies[0].text if completion.replies else ""
+        case.error = f"the reply {reply!r} is none of the allowed answers"
+
+
+def label_in(completion: Completion, words: Mapping[str, str], case: Case) -> str | None:
+    said = completion.replies and matching_choice(completion.replies[0].text, [*words.values()])
+    allowed = (label for label in words if label not in case.item.struck)
+    return next((label for label in allowed if words[label] == said), None)
+
+
+def _mean(case: Case, completions: Sequence[Completion]) -> Completion:
+    if len(completions) == 1:
+        return completions[0]
+    shares = [math.log(max(each.scores["weight"], 1e-9)) for each in case.rewrites]
+    by_option = zip(*(each.scores for each in completions), strict=True)
+    return Completion(
+        scores=tuple(log_sum(map(sum, zip(shares, o, strict=True))) for o in by_option)
+    )
+
+
+def _ask_vision(
+    cases: Sequence[Case], context: Context, requests: Callable[[Case], list[Request]]
+) -> None:
+    seen = [case for case in cases if case.pictures]
+    if seen and context.models.vision_answers:
+        asked = [(case, request) for case in seen for request in requests(case)]
+        for case, request, completion in consult(context.models.vision, asked):
+            take_scores(case, completion, LETTERS if request.reply_start else VISION, offered(case))
+
+
+def _by_name(case: Case) -> Request:
+    options = tuple(map(capitalised, offered(case).values()))
+    return vision_request(case, vision_prompt(case), options=options)
+
+
+def _by_letter(case: Case) -> list[Request]:
+    if is_verdict(case.item.choices) or not (exam := lettered_prompt(case)):
+        return []
+    request = vision_request(case, exam, options=tuple(ascii_uppercase[: len(case.proposals)]))
+    return [replace(request, reply_start="Answer:")]

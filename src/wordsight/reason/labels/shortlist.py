@@ -8,13 +8,16 @@ from wordsight.models.cached import embed_cached
 from wordsight.models.loading import Models
 from wordsight.reason.labels.spelling import plain_label
 from wordsight.reason.prompts import vision_prompt, vision_request
+from wordsight.reason.steps import Context
 
 GUESSES = 4
 
 
-def shortlist(cases: Sequence[Case], most: int, models: Models, may_look: bool) -> None:
+def shortlist(cases: Sequence[Case], context: Context) -> None:
     """A label counts by its nearest clue: a description, the text, or a vision model's guess."""
-    cases = [case for case in cases if len(case.proposals) > most]
+    models, most = context.models, context.settings.shortlist
+    may_look = context.settings.parts.vision_answers
+    cases = [c for c in cases if len(c.proposals) > most and not (c.template and c.template.words)]
     if not cases:
         return
     models.embeds = True

@@ -14,6 +14,10 @@ def plain_label(label: str) -> str:
     return " ".join(words) or label
 
 
+def is_verdict(labels: Sequence[str]) -> bool:
+    return set(map(plain_label, labels)) in ({"yes", "no"}, {"true", "false"})
+
+
 def spoken(labels: Sequence[str], template: Template | None = None) -> dict[str, str]:
     """`Indoor`, `INDOOR` and `indoor` are one label. Case is kept only where it means something."""
     if template and template.words:

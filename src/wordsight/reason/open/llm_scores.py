@@ -33,14 +33,14 @@ _FORMAT_EXAMPLES = [
 ]
 
 
-def weigh(cases: Sequence[Case], llm: LanguageModel, witness: str, own_answers: int) -> None:
-    """Give each proposal that lacks one a score under the name `witness`."""
+def weigh(cases: Sequence[Case], llm: LanguageModel, scorer: str, own_answers: int) -> None:
+    """Give each proposal that lacks one a score under the name `scorer`."""
 
     def requests(case: Case) -> list[Request]:
-        options = tuple(_as_read(p.text, case) for p in case.proposals if witness not in p.scores)
+        options = tuple(_as_read(p.text, case) for p in case.proposals if scorer not in p.scores)
         if not (options or own_answers):
             return []
-        raw = getattr(llm, "continues_text", False) and not case.template
+        raw = llm.continues_text and not case.template
         shown = replace(case, examples=_FORMAT_EXAMPLES) if raw and not case.examples else case
         questions = [rewrite.text for rewrite in case.rewrites] or [""]
         request = Request("", own_answers, options, ANSWER_TOKENS, raw=raw)
@@ -53,7 +53,7 @@ def weigh(cases: Sequence[Case], llm: LanguageModel, witness: str, own_answers: 
         completions[id(case)].append(completion)
     for case in cases:
         if id(case) in completions and not case.error:
-            _take(case, witness, completions[id(case)])
+            _take(case, scorer, completions[id(case)])
 
 
 def _as_read(answer: str, case: Case) -> str:
@@ -63,12 +63,12 @@ def _as_read(answer: str, case: Case) -> str:
     return found[0] if found else answer
 
 
-def _take(case: Case, witness: str, completions: Sequence[Completion]) -> None:
+def _take(case: Case, scorer: str, completions: Sequence[Completion]) -> None:
     """With rewrites, a probability is the mean over the questions (Lan et al., 2023, Eq. 2)."""
     shares = [math.log(max(r.scores["weight"], 1e-9)) for r in case.rewrites] or [0.0]
     weighted = list(zip(shares, completions, strict=True))
-    for n, proposal in enumerate([p for p in case.proposals if witness not in p.scores]):
-        proposal.scores[witness] = log_sum(share + done.scores[n] for share, done in weighted)
+    for n, proposal in enumerate([p for p in case.proposals if scorer not in p.scores]):
+        proposal.scores[scorer] = log_sum(share + done.scores[n] for share, done in weighted)
     own = pooled(
         replace(reply, logprob=share + (reply.logprob or 0))
         for share, done in weighted
@@ -76,7 +76,7 @@ def _take(case: Case, witness: str, completions: Sequence[Completion]) -> None:
     )
     known = {meaning(proposal.text) for proposal in case.proposals}
     case.proposals += [
-        Proposal(answer.text, {witness: answer.logprob or 0})
+        Proposal(answer.text, {scorer: answer.logprob or 0})
         for answer in own
         if meaning(answer.text) not in known
         and not (known and len(answer.text.split()) > MAX_RIVAL_WORDS)

@@ -7,8 +7,18 @@ from wordsight.cases import Case, Proposal, consult
 from wordsight.models.loading import Models
 from wordsight.reason.answers import capitalised, pooled
 from wordsight.reason.prompts import SPARE_TOKENS, vision_prompt, vision_request
+from wordsight.reason.ranking import VISION
+from wordsight.reason.steps import Context
 
 BEAMS = 8
+
+
+def vision_beams(cases: Sequence[Case], context: Context) -> None:
+    propose(cases, context.models, BEAMS)
+
+
+def vision_reply(cases: Sequence[Case], context: Context) -> None:
+    propose(cases, context.models, 1)
 
 
 def propose(cases: Sequence[Case], models: Models, beams: int) -> None:
@@ -19,7 +29,7 @@ def propose(cases: Sequence[Case], models: Models, beams: int) -> None:
     ]
     for case, _, completion in consult(models.vision, asked) if asked else []:
         case.proposals = [
-            Proposal(answer.text, {"vision": answer.logprob or 0.0})
+            Proposal(answer.text, {VISION: answer.logprob or 0.0})
             for answer in pooled(completion.replies)
         ]
 
@@ -28,11 +38,11 @@ def score_by_sight(cases: Sequence[Case], models: Models) -> None:
     """Have the vision model score the answers that others have added to its own."""
     asked = []
     for case in cases:
-        unscored = [p.text for p in case.proposals if "vision" not in p.scores]
+        unscored = [p.text for p in case.proposals if VISION not in p.scores]
         if 0 < len(unscored) < len(case.proposals):
             options = tuple(map(capitalised, unscored))
             asked.append((case, vision_request(case, vision_prompt(case), options=options)))
     for case, _, completion in consult(models.vision, asked) if asked else []:
-        proposals = [p for p in case.proposals if "vision" not in p.scores]
+        proposals = [p for p in case.proposals if VISION not in p.scores]
         for proposal, score in zip(proposals, completion.scores, strict=True):
-            proposal.scores["vision"] = score
+            proposal.scores[VISION] = score

@@ -16,9 +16,9 @@ from wordsight.models.protocols import LanguageModel, Request
 from wordsight.models.text.parsers import Parse
 from wordsight.reason.answers import capitalised, clean
 from wordsight.reason.prompts import flatten
+from wordsight.reason.steps import Context
 from wordsight.reason.truncate import fitted
 from wordsight.records import Item, Observation, UsedExample
-from wordsight.settings import Settings
 
 MAX_ANSWER_WORDS = 3
 MAX_CAPTION_CHARACTERS = 300
@@ -43,18 +43,16 @@ class _Answer:
     captions: list[str] = field(default_factory=list)  # those that hold it
 
 
-def synthesise(cases: Sequence[Case], settings: Settings, models: Models) -> None:
+def synthesise(cases: Sequence[Case], context: Context) -> None:
     """Sets each case's `examples`, the answer that most captions hold first."""
-    if not cases:
-        return
+    settings, models = context.settings, context.models
     writer = models.aids.question_writer
     tags = _ANSWER_TAGS if writer else tuple(TEMPLATES)
     found = {id(case): _answers(case, tags, settings.guided.pairs, models) for case in cases}
     written = _written(cases, found, writer) if writer else {}
     for case in live(cases):
-        if case.examples:
+        if context.pool:
             case.cuts.append("synthetic examples took the place of the given ones")
-        case.examples = []
         for text, answer in found[id(case)].items():
             # Seeded by content, so that a row's prompt does not depend on its place in the run.
             chance = random.Random(repr((settings.seed, case.item.question, text)))

@@ -1,6 +1,5 @@
-"""Examples for an open question, in the numbers and by the measure that a method wants."""
+"""Prophet's answer heuristics: candidates, and answer-aware examples (Shao et al., 2023)."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,65 +9,51 @@ from wordsight.cases import Case, Solved, live
 from wordsight.errors import UsageError
 from wordsight.models.cached import embed_cached
 from wordsight.models.loading import Models
-from wordsight.reason.examples.pool import ExamplePool
 from wordsight.reason.open.propose import propose
-from wordsight.reason.papers.img2prompt import synthesise
-from wordsight.records import Candidate
-from wordsight.settings import Settings
+from wordsight.reason.papers.prompts import vqa_candidates
+from wordsight.reason.steps import Context
 
-PROPHET_CANDIDATES = 10
+CANDIDATES = 10
 # Answer-aware examples are sought among this many times as many similar ones.
 SHORTLIST_FACTOR = 3
 
 
-def demonstrate(
-    cases: Sequence[Case], settings: Settings, models: Models, pool: ExamplePool | None
-) -> None:
-    """Sets `examples` for a published method. For Prophet, also every VQA model's candidates."""
-    wording = settings.parts.wording
-    if wording == "img2prompt":
-        synthesise(cases, settings, models)
+def pick_by_answer(cases: Sequence[Case], context: Context) -> None:
+    """The vision model's candidates come first, for each case and for each example it is shown."""
+    settings, models, pool = context.settings, context.models, context.pool
+    if not models.vision_answers:
+        raise UsageError(f"prophet needs a model that answers; {models.vision.name} only captions")
+    _propose_openly(cases, models)
+    if not (pool and (count := settings.examples_shown) and (cases := live(cases))):
         return
-    if wording == "prophet" and cases:
-        if not models.vision_answers:
-            raise UsageError(
-                f"prophet needs a model that answers; {models.vision.name} only captions"
-            )
-        _list_candidates(cases, models)
-    count = (settings.parts.shots if settings.shots is None else settings.shots) * settings.prompts
-    if not (pool and count and (cases := live(cases))):
-        return
-    aware = wording == "prophet" and settings.select == "similar"
+    aware = settings.select == "similar"
     nearest = pool.nearest(cases, count * SHORTLIST_FACTOR if aware else count)
     for case, examples in zip(cases, nearest, strict=True):
         case.examples = _answer_aware(case, examples, models)[:count] if aware else examples
-    if wording == "prophet":
-        _list_examples_candidates(cases, models)
-
-
-def _list_candidates(cases: Sequence[Case], models: Models) -> None:
-    propose(cases, models, PROPHET_CANDIDATES)
-    for case in cases:
-        case.candidates = [Candidate(p.text, math.exp(p.scores["vision"])) for p in case.proposals]
-
-
-def _list_examples_candidates(cases: Sequence[Case], models: Models) -> None:
-    """On copies, since the pool's own cases outlive this batch."""
+    # On copies, since the pool's own cases outlive this batch.
     shown = {id(example.case): example.case for case in cases for example in case.examples}
     copies = {key: replace(each, calls=[], cuts=[]) for key, each in shown.items()}
-    _list_candidates(list(copies.values()), models)
+    _propose_openly(list(copies.values()), models)
     for case in cases:
         case.examples = [replace(each, case=copies[id(each.case)]) for each in case.examples]
 
 
+def _propose_openly(cases: Sequence[Case], models: Models) -> None:
+    """A VQA model is never shown the choices."""
+    copies = [replace(case, item=replace(case.item, choices=())) for case in cases]
+    propose(copies, models, CANDIDATES)
+    for case, copy in zip(cases, copies, strict=True):
+        case.proposals, case.error = copy.proposals, copy.error
+
+
 def _answer_aware(case: Case, examples: list[Solved], models: Models) -> list[Solved]:
     """Nearest first by question and answer, the candidates standing in for the case's answer."""
-    if not (examples and case.candidates):
+    if not (examples and (candidates := vqa_candidates(case))):
         return examples
-    guesses = [f"{case.item.question} {each.text}" for each in case.candidates]
+    guesses = [f"{case.item.question} {each.text}" for each in candidates]
     solved = [f"{each.record.question} {each.record.answer}" for each in examples]
     vectors = embed_cached(models.embedder, guesses + solved)
-    query = np.array([each.confidence for each in case.candidates]) @ vectors[: len(guesses)]
+    query = np.array([each.confidence for each in candidates]) @ vectors[: len(guesses)]
     cosines = vectors[len(guesses) :] @ query / np.linalg.norm(query)
     return [
         replace(examples[n], record=replace(examples[n].record, similarity=float(cosines[n])))

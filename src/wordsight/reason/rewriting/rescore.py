@@ -4,43 +4,36 @@ Given a description, a small LLM tends to answer with a piece of it, whichever r
 asked. A rewrite needs no description, so asked alone it draws on what the LLM knows.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 from wordsight.cases import Case, Proposal, live
-from wordsight.models.loading import Models
 from wordsight.models.protocols import LanguageModel
 from wordsight.models.text.frequencies import words_of
-from wordsight.reason.answers import is_struck
 from wordsight.reason.open.llm_scores import weigh
-from wordsight.reason.papers.ensemble import vote
-from wordsight.reason.probabilities import best_first, log_sum, softmax
+from wordsight.reason.ranking import LLM, belief, rank
+from wordsight.reason.steps import Context
 from wordsight.records import Candidate, Item
-from wordsight.settings import Settings
 
 BEAMS = 6
+REWRITES = "rewrites"
 # Chosen on A-OKVQA's training questions.
-REWRITES_WEIGHT = 0.75
+WEIGHTS = {LLM: 1.0, REWRITES: 0.75}
 # A question alone cannot know a name on a sign, so it may doubt an answer only so much.
 MOST_DOUBT = 3.0
 ECHO_DOUBT = 3.0  # for an answer that only repeats words of the question
 
 
-def agree(cases: Sequence[Case], settings: Settings, models: Models) -> None:
-    if not (cases and settings.parts.words and (settings.rewrites or settings.method == "rq")):
-        return
-    if models.llm.hosted:  # scoring is dear or impossible there, and the paper's way suits it
-        vote(cases, settings, models)
-        return
+def ask_rewrites_alone(cases: Sequence[Case], context: Context) -> None:
+    models = context.models
     plain = [(case, replace(case, rewrites=[])) for case in cases]
     _weigh_copies(plain, models.llm, BEAMS)
     for case, copy in plain:
-        case.proposals = [each for each in copy.proposals if not is_struck(case, each.text)]
+        case.proposals = copy.proposals
     alone = {id(case): _alone(case) for case in cases}
     _weigh_copies([(case, copy) for case in cases for copy in alone[id(case)]], models.llm, 0)
     for case in live(cases):
-        if case.proposals:  # any other case is left to `choose`, which looks further
+        if case.proposals:  # any other case is left to a step that looks further
             case.candidates = _ranked(case, alone[id(case)])
 
 
@@ -59,20 +52,20 @@ def _alone(case: Case) -> list[Case]:
 
 def _weigh_copies(pairs: list[tuple[Case, Case]], llm: LanguageModel, own_answers: int) -> None:
     """A copy writes to its case's trace, and its failure is the case's."""
-    weigh([copy for _, copy in pairs], llm, "llm", own_answers)
+    weigh([copy for _, copy in pairs], llm, LLM, own_answers)
     for case, copy in pairs:
         case.error = case.error or copy.error
 
 
 def _ranked(case: Case, alone: list[Case]) -> list[Candidate]:
-    scores = [each.scores["llm"] for each in case.proposals]
-    # The rewrites move probability between the answers; what the LLM gave to others stays there.
-    total = math.exp(log_sum(scores))
+    for proposal in case.proposals:
+        proposal.scores[REWRITES] = 0.0
     for rewrite, copy in zip(case.rewrites, alone, strict=False):
-        best = max(each.scores["llm"] for each in copy.proposals)
+        best = max(each.scores[LLM] for each in copy.proposals)
         asked = set(words_of(rewrite.text))
-        for n, each in enumerate(copy.proposals):
-            doubt = min(best - each.scores["llm"], MOST_DOUBT)
+        for proposal, each in zip(case.proposals, copy.proposals, strict=True):
+            doubt = min(best - each.scores[LLM], MOST_DOUBT)
             doubt += ECHO_DOUBT * asked.issuperset(words_of(each.text))
-            scores[n] -= REWRITES_WEIGHT * rewrite.scores["weight"] * doubt
-    return best_first(case.proposals, softmax(scores), total)
+            proposal.scores[REWRITES] -= rewrite.scores["weight"] * doubt
+    # The rewrites move probability between the answers; what the LLM gave to others stays there.
+    return rank(case, WEIGHTS, total=belief(case, LLM))

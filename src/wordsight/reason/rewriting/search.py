@@ -21,6 +21,7 @@ from wordsight.models.protocols import Embedder, Request
 from wordsight.models.text.frequencies import rarity, words_of
 from wordsight.reason.prompts import flatten
 from wordsight.reason.rewriting.edits import Edit, edited, possible_edits
+from wordsight.reason.steps import Context
 from wordsight.records import Rewrite
 from wordsight.settings import Settings
 
@@ -95,9 +96,10 @@ class _Search:
         self._frontier = survivors[:FRONTIER]
 
 
-def rewrite(cases: Sequence[Case], settings: Settings, models: Models) -> None:
+def rewrite(cases: Sequence[Case], context: Context) -> None:
     """Sets each case's `rewrites`: the question itself, then the best that were found."""
-    if not (cases and settings.rewrites and settings.parts.words):
+    settings, models = context.settings, context.models
+    if not settings.rewrites:
         return
     searches = _searches(cases, settings, models)
     size = max(SHORTLIST, settings.rewrites)
