@@ -4,10 +4,12 @@ from typing import TYPE_CHECKING
 
 from wordsight.errors import RunStoppedError, UsageError, WordsightError
 from wordsight.records import Example, Item, Result
+from wordsight.release import VERSION
 
 if TYPE_CHECKING:
     from wordsight.api import Wordsight
 
+__version__ = VERSION
 __all__ = [
     "Example",
     "Item",

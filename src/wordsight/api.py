@@ -1,160 +1,177 @@
-"""The `Wordsight` class: the one entry to the pipeline, for Python and for every shell."""
+"""The `Wordsight` class: one call for each thing that a command does."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import os
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias, Unpack
 
 from PIL.Image import Image
 
-from wordsight import pipeline
-from wordsight.errors import RowError, UsageError
-from wordsight.files.coded import tagged_rows
-from wordsight.files.descriptions import Descriptions
-from wordsight.files.inputs import read_examples
-from wordsight.files.tables.rows import item_from_row
-from wordsight.files.templates import load_template
-from wordsight.models.loading import Models
-from wordsight.reason.examples.pool import ExamplePool
-from wordsight.reason.labels.spelling import check_choices
-from wordsight.records import Example, Item, Result, Variable
-from wordsight.runs.cluster import run_on_ray
-from wordsight.runs.variables import answer_variables, as_tags, asking, label_variables
-from wordsight.runs.windows import Kind, Work, run_here
-from wordsight.settings import make_settings
+from wordsight.files.codebook import read_codebook
+from wordsight.files.inputs import TableOptions
+from wordsight.jobs import plans
+from wordsight.jobs.engine import Engine
+from wordsight.jobs.job import Job
+from wordsight.jobs.labels import allowed_answers, label_list
+from wordsight.jobs.options import AnyPath, RunOptions, as_path, as_paths, table_options
+from wordsight.jobs.rows import AnyRows
+from wordsight.records import Example, Result, Variable
 
 AnyImage: TypeAlias = str | Path | bytes | Image
-Row: TypeAlias = Item | Mapping[str, Any]
-Coded: TypeAlias = Mapping[str, Sequence[Example]]  # examples, by the name of their variable
+Labels: TypeAlias = str | Iterable[str]  # a list, or "a,b,c"
+Codebook: TypeAlias = AnyPath | Sequence[Variable]
 
 
 class Wordsight:
-    """Takes the commands' options as keywords. Models load on first use.
+    """Takes the commands' settings as keywords. Models load on first use.
 
-    `llm`, `vision` and `embedder` may also be objects that fit `wordsight.models.protocols`.
+    A model may also be an object that fits `wordsight.models.protocols`. `rows` is the path of an
+    image, a folder or a table, or an iterable of mappings. A call that takes rows yields their
+    results as they come; with `output=`, it first does them all and saves them, resumably.
     """
 
     def __init__(self, **options: Any) -> None:
-        own_models = {
-            role: options[role]
-            for role in ("llm", "second_llm", "vision", "embedder")
-            if hasattr(options.get(role), "identity")
-        }
-        names = {role: model.name for role, model in own_models.items()}
-        self.settings = make_settings(**options | names)
-        self.models = Models(self.settings, **own_models)
-        path = self.settings.descriptions
-        self.descriptions = Descriptions(path) if path else None
-        self._template = load_template(self.settings.template) if self.settings.template else None
-        self._examples: list[Example] = []
-        self._pool: ExamplePool | None = None
-        self._pools_by_question: dict[str, ExamplePool | None] = {}
-        if self.settings.examples:
-            self.use_examples(read_examples(self.settings.examples))
+        self.engine = Engine(**options)
+        self.settings, self.models = self.engine.settings, self.engine.models
 
-    def use_examples(self, examples: Iterable[Example]) -> Self:
+    def use_examples(self, examples: AnyPath | Iterable[Example]) -> Self:
         """Learn from these from now on."""
-        self._examples, self._pools_by_question = list(examples), {}
-        self._pool = self._new_pool(self._examples)
+        given = as_path(examples) if isinstance(examples, str | os.PathLike) else examples
+        self.engine.use_examples(given)
         return self
 
     def describe(self, image: AnyImage) -> Result:
-        return self._describing([*self._items([{"image": image}])])[0]
+        return self._one(plans.describe(self.engine, [{"image": image}], TableOptions()))
 
     def ask(self, image: AnyImage | None, question: str, **columns: Any) -> Result:
         """`columns` are a table's: `choices`, `text`, `image2`, `description`, `id`."""
         row = {"image": image, "question": question, **columns}
-        return self.answering([*self._items([row])])[0]
+        return self._one(plans.ask(self.engine, [row], TableOptions()))
 
     def classify(
-        self, image: AnyImage | None, labels: Sequence[str], question: str = "", **columns: Any
+        self,
+        image: AnyImage | None,
+        labels: Labels | None = None,
+        question: str = "",
+        **columns: Any,
     ) -> Result:
-        """Examples with no question of their own are taken to answer this one."""
-        self.check_labels(labels)
-        pool = self._pool
-        if question and not all(each.item.question for each in self._examples):
-            if question not in self._pools_by_question:
-                examples = with_question(self._examples, question)
-                self._pools_by_question[question] = self._new_pool(examples)
-            pool = self._pools_by_question[question]
-        row = {"image": image, "question": question, "choices": labels, **columns}
-        return self._answering(pool)([*self._items([row])])[0]
+        """With no labels, those of the examples are used."""
+        row = {"image": image, **columns}
+        return self._one(plans.classify(self.engine, [row], TableOptions(), labels, question))
 
-    def check_labels(self, labels: Sequence[str]) -> None:
-        """Refuse, before any row is read, labels that the LLM cannot tell apart."""
-        if not labels:
-            raise UsageError("give at least two labels")
-        self.models.embeds |= len(labels) > self.settings.shortlist
-        if self.settings.parts.llm_answers:
-            try:
-                check_choices(labels, self.models.llm, self._template)
-            except RowError as error:
-                raise UsageError(str(error)) from error
+    def describe_all(self, rows: AnyRows, **options: Unpack[RunOptions]) -> Job:
+        return self._job(plans.describe(self.engine, rows, table_options(options)), options)
 
-    def run(self, rows: Iterable[Row]) -> Iterator[Result]:
-        """Answer rows in batches, as they come, and yield the results in the same order."""
-        return self.in_windows(self.answering, rows)
+    def run(
+        self,
+        rows: AnyRows,
+        questions: str | Sequence[str] = (),
+        choices: Labels | None = None,
+        **options: Unpack[RunOptions],
+    ) -> Job:
+        """Ask each of the questions of every row. With none, each row has its own."""
+        asked = [questions] if isinstance(questions, str) else questions
+        allowed = () if choices is None else allowed_answers("--choices", choices)
+        plan = plans.ask(self.engine, rows, table_options(options), asked, allowed)
+        return self._job(plan, options)
 
-    def code(
-        self, rows: Iterable[Row], variables: Sequence[Variable], coded: Coded | None = None
-    ) -> Iterator[Result]:
-        """One result a row, which has each variable's own in `trace.variables`."""
-        # Variables with no examples go in one batch, where they share the reading of an image.
-        groups: dict[ExamplePool | None, list[Variable]] = {}
-        for each in variables:
-            known = (coded or {}).get(each.name, ())
-            pool = self._new_pool([Example(asking(each, e.item), e.answer) for e in known])
-            groups.setdefault(pool, []).append(each)
-        works = [(self._answering(pool), group) for pool, group in groups.items()]
-        return self.in_windows(partial(answer_variables, variables, works), rows)
+    def classify_all(
+        self,
+        rows: AnyRows,
+        labels: Labels | None = None,
+        question: str = "",
+        **options: Unpack[RunOptions],
+    ) -> Job:
+        allowed = None if labels is None else label_list(labels)
+        plan = plans.classify(self.engine, rows, table_options(options), allowed, question)
+        return self._job(plan, options)
 
     def tag(
-        self, rows: Iterable[Row], labels: Sequence[str], question: str = ""
-    ) -> Iterator[Result]:
+        self,
+        rows: AnyRows,
+        labels: Labels | None,
+        question: str = "",
+        **options: Unpack[RunOptions],
+    ) -> Job:
         """Any number of labels a row. An example's answer lists those that apply, as a|b."""
-        coded = tagged_rows(labels, self._examples)
-        results = self.code(rows, label_variables(labels, question), coded)
-        return (as_tags(result, question) for result in results)
+        plan = plans.tag(self.engine, rows, table_options(options), labels, question)
+        return self._job(plan, options)
 
-    def describe_all(self, rows: Iterable[Row]) -> Iterator[Result]:
-        return self.in_windows(self._describing, rows)
+    def code(self, rows: AnyRows, variables: Codebook, **options: Unpack[RunOptions]) -> Job:
+        """One result a row, which has each variable's own in `trace.variables`."""
+        plan = plans.code(self.engine, rows, table_options(options), _variables(variables))
+        files = [as_path(variables)] if isinstance(variables, str | os.PathLike) else []
+        return self._job(replace(plan, files=files), options)
 
-    def in_windows(
-        self, work: Work, rows: Iterable[Row], kind: Kind | None = None
-    ) -> Iterator[Result]:
-        """Put the rows through `work`, in this process or on Ray."""
-        if self.settings.ray:
-            return run_on_ray(work, self._items(rows), self.models, kind)
-        return run_here(work, self._items(rows), self.settings.device, kind)
+    def evaluate(
+        self,
+        benchmark: str,
+        data: AnyPath,
+        *,
+        split: str | None = None,
+        half: str | None = None,
+        folds: int | None = None,
+        question: str | None = None,
+        labels: Labels | None = None,
+        submission: AnyPath | None = None,
+        on_result: Callable[[Result], object] | None = None,
+        **options: Unpack[RunOptions],
+    ) -> dict[str, Any]:
+        """Answer a benchmark, or with "table" your own labelled rows, and score the answers."""
+        from wordsight.evaluation.tasks import Task, run_task
 
-    @property
-    def answering(self) -> Work:
-        """Answers one window, with the present examples."""
-        return self._answering(self._pool)
+        allowed = None if labels is None else label_list(labels)
+        table = table_options(options)
+        task = Task(benchmark, as_path(data), split, half, folds, question, allowed, table)
+        outputs, overwrite = as_paths(options.get("output")), options.get("overwrite", False)
+        official = as_path(submission) if submission else None
+        return run_task(task, self.engine, outputs, overwrite, official, on_result)
 
-    def _answering(self, pool: ExamplePool | None) -> Work:
-        return partial(pipeline.answer, settings=self.settings, models=self.models, pool=pool)
+    @staticmethod
+    def score(
+        benchmark: str,
+        data: AnyPath,
+        predictions: AnyPath,
+        *,
+        split: str | None = None,
+        half: str | None = None,
+        limit: int | None = None,
+    ) -> dict[str, Any]:
+        """Score a file of predictions by a benchmark's rules."""
+        from wordsight.evaluation.datasets.catalogue import load
+        from wordsight.evaluation.predictions import score_file
 
-    @property
-    def _describing(self) -> Work:
-        return partial(pipeline.describe, settings=self.settings, models=self.models)
+        return score_file(load(benchmark, as_path(data), split, half, limit), as_path(predictions))
 
-    def _new_pool(self, examples: Sequence[Example]) -> ExamplePool | None:
-        described = [Example(self._described(each.item), each.answer) for each in examples]
-        return ExamplePool(described, self.settings, self.models) if described else None
+    @staticmethod
+    def compare(
+        results: Iterable[AnyPath], *, metric: str = "score", pool: bool = False
+    ) -> dict[str, Any]:
+        """Compare saved runs with the first of them."""
+        from wordsight.evaluation.comparison import compare, compare_pooled
+        from wordsight.evaluation.saved import read_runs
 
-    def _items(self, rows: Iterable[Row]) -> Iterator[Item]:
-        for number, row in enumerate(rows, 1):
-            yield self._described(row if isinstance(row, Item) else item_from_row(row, number))
+        return (compare_pooled if pool else compare)(read_runs(as_paths(results)), metric)
 
-    def _described(self, item: Item) -> Item:
-        return self.descriptions.apply(item) if self.descriptions else item
+    @staticmethod
+    def sweep(
+        file: AnyPath, *, output: AnyPath | None = None, overwrite: bool = False
+    ) -> dict[str, dict[str, Any]]:
+        """Evaluate every combination of a file's settings. Gives a comparison a benchmark."""
+        from wordsight.evaluation.sweep_file import read_sweep, results_folder, run_sweep
+
+        folder = as_path(output) if output else results_folder(as_path(file))
+        sweep = read_sweep(as_path(file))
+        return run_sweep(sweep, lambda options: Wordsight(**options).engine, folder, overwrite)
+
+    def _job(self, plan: plans.Plan, options: RunOptions) -> Job:
+        return Job(self.engine, plan).save(options.get("output"), options.get("overwrite", False))
+
+    def _one(self, plan: plans.Plan) -> Result:
+        """In this process, whatever the settings say of Ray."""
+        return plan.work([self.engine.described(next(iter(plan.rows)))])[0]
 
 
-def with_question(examples: Iterable[Example], question: str) -> list[Example]:
-    """Those with no question of their own get this one."""
-    return [
-        Example(replace(each.item, question=each.item.question or question), each.answer)
-        for each in examples
-    ]
+def _variables(codebook: Codebook) -> Sequence[Variable]:
+    return read_codebook(as_path(codebook)) if isinstance(codebook, str | os.PathLike) else codebook

@@ -22,7 +22,7 @@ LAUNCHER = """
 import os, sys, time, zlib
 from scripted import ScriptedModel
 from wordsight import api
-from wordsight.cli import main, running
+from wordsight.cli import main
 
 def script(request):
     time.sleep(0.0002)
@@ -213,7 +213,7 @@ def test_twenty_kills_end_like_an_uninterrupted_run(tmp_path, monkeypatch):
 def test_overwrite_keeps_no_answer_of_another_release(cli, monkeypatch):
     cli(*ASK)
     assert not cli(*ASK, "--overwrite").vision.requests
-    monkeypatch.setattr("wordsight.runs.resume.version", lambda name: "99.0")
+    monkeypatch.setattr("wordsight.release.VERSION", "99.0")
     assert not cli(*ASK).vision.requests
     assert len(looked_at(cli(*ASK, "--overwrite"))) == 3
     assert not cli(*ASK, "--overwrite").vision.requests

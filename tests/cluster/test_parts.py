@@ -67,7 +67,7 @@ def test_rows_that_kill_every_worker_stop_the_run():
 def test_no_secret_or_passed_column_travels(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "secret-key")
     sight = Wordsight(llm="openai:big", base_url="http://me:secret-word@localhost:1/v1")
-    parcel = pack((sight.answering, Item(question="asked", columns={"pay": "secret-sum"})))
+    parcel = pack((sight.engine.answering(), Item(question="asked", columns={"pay": "secret-sum"})))
     assert b"asked" in parcel
     assert b"secret" not in parcel
 

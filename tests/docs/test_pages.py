@@ -12,8 +12,8 @@ import typer
 from docs.pages import PAGES, ROOT, anchors, blocks, inline_tokens, name_of
 
 from wordsight.cli.main import app
-from wordsight.cli.options import written_options
 from wordsight.errors import UsageError
+from wordsight.jobs.options import written_options
 from wordsight.settings import Settings
 
 WORDSIGHT = typer.main.get_command(app)

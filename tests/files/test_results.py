@@ -38,7 +38,7 @@ TEXT = st.lists(st.sampled_from(TRICKY) | st.text(max_size=5), max_size=3).map("
 def test_a_row_holds_the_whole_result():
     row = to_row(RESULT)
     assert (row["answer"], row["input_answer"], row["input_Status"]) == ("cat", "dog", "draft")
-    assert row["version"] == 1
+    assert row["version"] == 2
     assert from_row(row) == RESULT
     described = Result("1", None, "ok", "describe", description="a cat", columns={"answer": "x"})
     assert from_row(to_row(described)) == described
@@ -83,6 +83,6 @@ def test_columns_of_any_type_are_written(tmp_path):
 
 
 def test_a_later_format_is_refused(tmp_path):
-    (tmp_path / "r.jsonl").write_text('{"version": 2}\n')
-    with pytest.raises(UsageError, match="line 1: results of format version 2"):
+    (tmp_path / "r.jsonl").write_text('{"version": 3}\n')
+    with pytest.raises(UsageError, match="line 1: results of format version 3"):
         list(read_results(tmp_path / "r.jsonl"))

@@ -16,10 +16,11 @@ def info(
 ) -> None:
     """Show where the cache is and what it holds."""
     from wordsight.files import cache
+    from wordsight.models.vectors import vectors_store
 
     stores = {
         store.name: {"entries": store.count(), "bytes": store.size()}
-        for store in (cache.replies_store(), cache.features_store())
+        for store in (cache.replies_store(), cache.features_store(), vectors_store())
     }
     results, weights = cache.results_folder(), cache.weights_folder()
     weights_size = sum(path.stat().st_size for path in weights.rglob("*") if path.is_file())
@@ -41,8 +42,13 @@ def clear(
 ) -> None:
     """Forget cached results. Models and converted weights stay."""
     from wordsight.files import cache
+    from wordsight.models.vectors import vectors_store
 
-    stores = [cache.features_store(), *([] if features else [cache.replies_store()])]
+    stores = [
+        cache.features_store(),
+        vectors_store(),
+        *([] if features else [cache.replies_store()]),
+    ]
     size = sum(store.size() for store in stores)
     for store in stores:
         store.clear()

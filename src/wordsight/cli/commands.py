@@ -1,24 +1,17 @@
 """`describe`, `ask` and `classify`."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from wordsight.cli.options import (
-    Delivery,
-    Form,
-    allowed_answers,
-    label_list,
-    with_delivery,
-    with_settings,
-    with_table_options,
-)
+from wordsight.cli.options import Delivery, with_delivery, with_settings, with_table_options
+from wordsight.cli.running import deliver, make_sight
 from wordsight.errors import UsageError
 from wordsight.files.folders import IMAGE_SUFFIXES
-from wordsight.files.inputs import Source, TableOptions
+from wordsight.files.inputs import TableOptions
+from wordsight.jobs.labels import typed_list
 from wordsight.settings import MAX_TEXT_CHARACTERS
 
 Input = Annotated[
@@ -34,7 +27,7 @@ Input = Annotated[
 @with_delivery
 def describe(path: Input, delivery: Delivery, table: TableOptions, options: dict[str, Any]) -> None:
     """Put what is in each image into words."""
-    _run(Form("describe"), Source(path, table), delivery, options)
+    deliver(make_sight(options).describe_all(path, **vars(table)), delivery)
 
 
 @with_settings
@@ -50,7 +43,7 @@ def ask(
         ),
     ] = None,
     choices: Annotated[
-        str | None, typer.Option(metavar="A,B,C", help="The allowed answers.")
+        list[str] | None, typer.Option(metavar="A,B,C", help="The allowed answers.")
     ] = None,
     *,
     delivery: Delivery,
@@ -58,13 +51,8 @@ def ask(
     options: dict[str, Any],
 ) -> None:
     """Answer questions about images."""
-    allowed = () if choices is None else allowed_answers("--choices", choices)
-    source = Source(path, table, [_question(each) for each in questions or ()], allowed)
-    if not (questions or allowed or {"question", "choices"} & source.roles.keys()):
-        columns = ", ".join(source.table.columns) if source.table else ""
-        where = f", or name its column with --column question=NAME; {path} has {columns}"
-        raise UsageError(f"give a question{where if columns else ' in quotes after the input'}")
-    _run(Form(), source, delivery, options)
+    asked, allowed = list(map(_question, questions or ())), choices and typed_list(*choices)
+    deliver(make_sight(options).run(path, asked, allowed, **vars(table)), delivery)
 
 
 @with_settings
@@ -73,7 +61,7 @@ def ask(
 def classify(
     path: Input,
     labels: Annotated[
-        str | None, typer.Option(metavar="A,B,C", help="The labels to choose from.")
+        list[str] | None, typer.Option(metavar="A,B,C", help="The labels to choose from.")
     ] = None,
     question: Annotated[
         str | None, typer.Option(metavar="TEXT", help="The question that the labels answer.")
@@ -91,21 +79,15 @@ def classify(
     options: dict[str, Any],
 ) -> None:
     """Give each image or post one of your labels."""
+    if codebook and (labels or question is not None or multi):
+        raise UsageError("a codebook has its own questions: drop --labels, --question, --multi")
+    asked = "" if question is None else _question(question)
+    sight, allowed = make_sight(options), labels and typed_list(*labels)
     if codebook:
-        if labels is not None or question is not None or multi:
-            raise UsageError("a codebook has its own questions: drop --labels, --question, --multi")
-        source = Source(
-            path, replace(table, columns={**table.columns, "question": "", "choices": ""})
-        )
-        return _run(Form(codebook=codebook), source, delivery, options)
-    if labels is None:
-        raise UsageError("give --labels a,b,c or --codebook FILE.toml")
-    allowed = label_list(labels, fewest=1 if multi else 2)
-    questions = [] if question is None else [_question(question)]
-    if multi and any("|" in label for label in allowed):
-        raise UsageError("with --multi a label cannot hold |, which separates the answers")
-    form = Form(tags=allowed) if multi else Form(only_labels=True)
-    return _run(form, Source(path, table, questions, allowed), delivery, options)
+        job = sight.code(path, codebook, **vars(table))
+    else:
+        job = (sight.tag if multi else sight.classify_all)(path, allowed, asked, **vars(table))
+    deliver(job, delivery)
 
 
 def _question(text: str) -> str:
@@ -117,9 +99,3 @@ def _question(text: str) -> str:
     if Path(text).suffix.lower() in IMAGE_SUFFIXES and os.path.isfile(text):  # noqa: PTH113
         raise UsageError(f"{text} is an image, not a question: for several, give their folder")
     return text.strip()
-
-
-def _run(form: Form, source: Source, delivery: Delivery, options: dict[str, Any]) -> None:
-    from wordsight.cli.running import Job
-
-    raise typer.Exit(Job(form, source, delivery, options).run())

@@ -7,19 +7,18 @@ from typing import Annotated, Any
 import typer
 
 from wordsight.cli.options import (
-    Delivery,
     JsonFlag,
     OutputFiles,
     OverwriteFlag,
-    label_list,
     with_settings,
     with_table_options,
 )
-from wordsight.errors import UsageError
+from wordsight.cli.running import make_sight, show
+from wordsight.evaluation import DEFAULT_FOLDS
 from wordsight.files.inputs import TableOptions
+from wordsight.jobs.labels import typed_list
 from wordsight.render.plain import printable
 
-DEFAULT_FOLDS = 5
 _NAMES = "okvqa, aokvqa, vqav2, nlvr2, hateful-memes, mami or mvsa"
 
 SplitOption = Annotated[
@@ -48,7 +47,7 @@ def evaluate(
         str | None, typer.Option(metavar="TEXT", help="What to ask of each row of a table.")
     ] = None,
     labels: Annotated[
-        str | None,
+        list[str] | None,
         typer.Option("--labels", "--choices", metavar="A,B", help="A table's allowed answers."),
     ] = None,
     output: OutputFiles = None,
@@ -60,12 +59,21 @@ def evaluate(
     as_json: JsonFlag = False,
 ) -> None:
     """Run a benchmark, or your own labelled table, and score the answers."""
-    from wordsight.cli.evaluation_run import Task, run_task
-
-    choices = None if labels is None else label_list(labels)
-    task = Task(benchmark, data, split, half, folds, question, choices, table)
-    delivery = Delivery(output or [], as_json, explain, overwrite, dry_run=False)
-    _finish(run_task(task, options, delivery, submission), as_json)
+    summary = make_sight(options).evaluate(
+        benchmark,
+        data,
+        split=split,
+        half=half,
+        folds=folds,
+        question=question,
+        labels=labels and typed_list(*labels),
+        submission=submission,
+        on_result=(lambda result: show(result, True, as_json)) if explain else None,
+        output=output,
+        overwrite=overwrite,
+        **vars(table),
+    )
+    _finish(summary, as_json)
 
 
 def score(
@@ -82,12 +90,10 @@ def score(
     as_json: JsonFlag = False,
 ) -> None:
     """Score a file of predictions by a benchmark's rules."""
-    from wordsight.evaluation.datasets.catalogue import load
-    from wordsight.evaluation.predictions import score_file
+    from wordsight.api import Wordsight
 
-    if not predictions.is_file():
-        raise UsageError(f"there is no file {predictions}")
-    _finish(score_file(load(benchmark, data, split, half, limit), predictions), as_json)
+    summary = Wordsight.score(benchmark, data, predictions, split=split, half=half, limit=limit)
+    _finish(summary, as_json)
 
 
 def compare(
@@ -104,13 +110,10 @@ def compare(
     as_json: JsonFlag = False,
 ) -> None:
     """Compare runs: intervals, paired differences and the items that flipped."""
+    from wordsight.api import Wordsight
     from wordsight.cli.evaluation_view import show_comparison
-    from wordsight.evaluation import comparison
-    from wordsight.evaluation.saved import read_runs
 
-    if len(results) < 2:
-        raise UsageError("compare needs two or more results files")
-    report = (comparison.compare_pooled if pool else comparison.compare)(read_runs(results), metric)
+    report = Wordsight.compare(results, metric=metric, pool=pool)
     if as_json:
         typer.echo(json.dumps(report))
     else:
@@ -127,10 +130,11 @@ def sweep(
     as_json: JsonFlag = False,
 ) -> None:
     """Evaluate every combination of settings, and write a Markdown table and a plot."""
-    from wordsight.cli.evaluation_sweep import read_sweep, run_sweep
+    from wordsight.api import Wordsight
+    from wordsight.evaluation.sweep_file import results_folder
 
-    folder = output or file.with_name(f"{file.stem}-results")
-    reports = run_sweep(read_sweep(file), folder, overwrite)
+    folder = output or results_folder(file)
+    reports = Wordsight.sweep(file, output=folder, overwrite=overwrite)
     if as_json:
         typer.echo(json.dumps(reports))
     else:

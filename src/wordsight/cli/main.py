@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from wordsight import __version__
 from wordsight.cli import cache, commands, evaluation, export, fluency, web
 from wordsight.errors import RunStoppedError, WordsightError
 from wordsight.render.plain import one_line
@@ -45,9 +46,7 @@ def _root(
     version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
 ) -> None:
     if version:
-        from importlib import metadata
-
-        typer.echo(f"wordsight {metadata.version('wordsight')}")
+        typer.echo(f"wordsight {__version__}")
         raise typer.Exit
     if context.invoked_subcommand is None:
         typer.echo(context.get_help())

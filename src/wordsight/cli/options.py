@@ -7,7 +7,6 @@
 `options` is ready for `Wordsight(**options)`, and holds only what the user set.
 """
 
-import csv
 import functools
 import inspect
 from collections.abc import Callable, Mapping
@@ -19,10 +18,9 @@ import typer
 
 from wordsight.errors import UsageError
 from wordsight.files.inputs import TableOptions
-from wordsight.files.tables.rows import locate, repeated
-from wordsight.files.templates import is_template_file
 from wordsight.files.text import read_toml
-from wordsight.settings import MAX_CHOICES, Settings, make_settings
+from wordsight.jobs.options import is_list, setting_types, spelled_out, validated
+from wordsight.settings import Settings
 
 Command: TypeAlias = Callable[..., None]
 
@@ -50,16 +48,6 @@ class Delivery:
     explain: bool
     overwrite: bool
     dry_run: bool
-
-
-@dataclass(frozen=True)
-class Form:
-    """What a row gets: a description, an answer, a codebook's answers, or any number of labels."""
-
-    task: str = "answer"
-    only_labels: bool = False  # examples with any other answer are left out
-    codebook: Path | None = None
-    tags: tuple[str, ...] = ()
 
 
 def with_delivery(command: Command) -> Command:
@@ -103,35 +91,6 @@ def with_table_options(command: Command) -> Command:
     return _with_group(command, "table", declared, _table_options)
 
 
-def allowed_answers(option: str, text: str, fewest: int = 2) -> tuple[str, ...]:
-    answers = comma_list(text)
-    if len(answers) == 1:
-        answers = tuple(filter(None, map(str.strip, answers[0].split("|"))))  # as in a table
-    if len(answers) < fewest:
-        raise UsageError(f"{option} needs at least two, with commas between them: a,b,c")
-    if len(answers) > MAX_CHOICES:
-        raise UsageError(f"{option} has {len(answers):,} entries; the limit is {MAX_CHOICES:,}")
-    return answers
-
-
-def label_list(text: str, fewest: int = 2) -> tuple[str, ...]:
-    labels = allowed_answers("--labels", text, fewest)
-    if label := repeated(labels):
-        raise UsageError(f"--labels has {label!r} twice")
-    return labels
-
-
-def files_among(options: Mapping[str, Any]) -> list[Path]:
-    """The files that settings name, which no output may replace."""
-    return [value for value in options.values() if isinstance(value, Path)]
-
-
-def comma_list(text: str) -> tuple[str, ...]:
-    """As in CSV, quotes protect an entry that holds a comma."""
-    rows = csv.reader(text.splitlines(), skipinitialspace=True)
-    return tuple(entry.strip() for row in rows for entry in row if entry.strip())
-
-
 def _with_group(
     command: Command, target: str, declared: Mapping[str, Any], combine: Callable[..., object]
 ) -> Command:
@@ -152,22 +111,16 @@ def _with_group(
     return wrapper
 
 
-def _kinds(name: str) -> list[Any]:
-    """A setting's type, and the members of it if it is a union."""
-    annotation = Settings.model_fields[name].annotation
-    return [annotation, *get_args(annotation)]
-
-
 def _setting_option(name: str) -> Any:
     """Values arrive as text, so that `Settings` alone converts and checks them."""
-    field, kinds = Settings.model_fields[name], _kinds(name)
+    field, kinds = Settings.model_fields[name], setting_types(name)
     metavar = next(
         (shown for kind, shown in ((Path, "FILE"), (int, "N"), (float, "X")) if kind in kinds),
         "TEXT",
     )
     if literal := next((kind for kind in kinds if get_origin(kind) is Literal), None):
         metavar = "|".join(map(str, get_args(literal)))
-    if _is_list(name):
+    if is_list(name):
         metavar = "A,B"
     default = (
         ",".join(map(str, field.default)) if isinstance(field.default, tuple) else field.default
@@ -178,38 +131,10 @@ def _setting_option(name: str) -> Any:
     ]
 
 
-def _is_list(name: str) -> bool:
-    return any(get_origin(kind) is tuple for kind in _kinds(name))
-
-
 def _settings_options(config: Path | None, **given: Any) -> dict[str, Any]:
     typed = {name: value for name, value in given.items() if value is not None}
-    saved = _spelled_out(read_toml(config), config.parent) if config else {}
-    return _validated(saved | _spelled_out(typed, Path()))
-
-
-def written_options(written: Mapping[str, Any], folder: Path) -> dict[str, Any]:
-    """Settings as a file in `folder` has them, ready for `Wordsight(**options)`."""
-    return _validated(_spelled_out(written, folder))
-
-
-def _spelled_out(written: Mapping[str, Any], folder: Path) -> dict[str, Any]:
-    options = {name.replace("-", "_"): value for name, value in written.items()}
-    for name, value in options.items():
-        if name not in Settings.model_fields or not isinstance(value, str):
-            continue
-        if _is_list(name):
-            options[name] = comma_list(value)
-        elif Path in _kinds(name):
-            options[name] = locate(value, folder)
-        elif name == "template" and is_template_file(value):
-            options[name] = str(locate(value, folder))
-    return options
-
-
-def _validated(options: Mapping[str, Any]) -> dict[str, Any]:
-    settings = make_settings(**options)
-    return {name: getattr(settings, name) for name in options}
+    saved = spelled_out(read_toml(config), config.parent) if config else {}
+    return validated(saved | spelled_out(typed, Path()))
 
 
 def _table_options(column: list[str] | None, **others: Any) -> TableOptions:

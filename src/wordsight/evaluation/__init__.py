@@ -1,1 +1,3 @@
 """Benchmark readers, scorers and comparisons."""
+
+DEFAULT_FOLDS = 5

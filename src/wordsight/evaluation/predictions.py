@@ -21,6 +21,8 @@ log = logging.getLogger(__name__)
 
 def score_file(selection: Selection, path: Path) -> dict[str, Any]:
     """A prediction that failed or is missing counts as wrong."""
+    if not path.is_file():
+        raise UsageError(f"there is no file {path}")
     if not selection.has_answers:
         raise UsageError(f"the {selection.split_name} split has no answers to score against")
     given = _by_id(path, _read(selection.benchmark, path))

@@ -1,36 +1,19 @@
 """Run a benchmark's items through the pipeline that `ask` and `classify` use."""
 
-import copy
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import Any
 
 from wordsight.cases import images_to_see
 from wordsight.errors import UsageError
 from wordsight.evaluation.datasets.benchmark import Prediction
 from wordsight.evaluation.datasets.catalogue import Selection
 from wordsight.evaluation.grading import graded, mark_in, prediction_in, summarise
-from wordsight.files.descriptions import Descriptions
+from wordsight.files.results import flagged
+from wordsight.jobs.engine import Engine
 from wordsight.records import Example, Item, Result
-from wordsight.runs.windows import Kind, Work
-from wordsight.settings import Settings
-
-
-class Answerer(Protocol):
-    """What evaluation needs of `Wordsight`."""
-
-    settings: Settings
-    descriptions: Descriptions | None
-
-    def use_examples(self, examples: Iterable[Example]) -> Self: ...
-
-    @property
-    def answering(self) -> Work: ...
-
-    def in_windows(
-        self, work: Work, rows: Iterable[Item], kind: Kind | None
-    ) -> Iterator[Result]: ...
+from wordsight.runs.windows import Work
 
 
 class Evaluation:
@@ -39,37 +22,37 @@ class Evaluation:
     With `train`, each fold draws its examples from its own training part.
     """
 
-    def __init__(self, selection: Selection, sight: Answerer, train: bool = False) -> None:
+    def __init__(
+        self, selection: Selection, engine: Engine, examples: Sequence[Example], train: bool
+    ) -> None:
         self.selection = selection
-        self._sight = sight
+        self._engine = engine
+        self._work = engine.answering(examples)
         self._cases = {case.item.id: case for case in selection.cases}
-        self.items = [self._described(case.item) for case in selection.cases]
+        self.items = [self._engine.described(case.item) for case in selection.cases]
         self._check_images(self.items, "images")
         folds = dict.fromkeys(case.fold for case in selection.cases) if train else {}
         self.examples = {fold: self._examples_for(fold) for fold in folds}
-        # The copies share the loaded models, and each has its own pool of examples.
-        self._by_fold = {
-            fold: copy.copy(sight).use_examples(examples).answering
-            for fold, examples in self.examples.items()
-        }
+        self._by_fold = {fold: engine.answering(each) for fold, each in self.examples.items()}
 
     def answer(self, items: Iterable[Item]) -> Iterator[Result]:
         """In the items' order, though each fold's items are batched on their own."""
         if not self._by_fold:
-            return self._sight.in_windows(self._sight.answering, items, None)
+            return self._engine.in_windows(self._work, items)
         folds = {item_id: case.fold for item_id, case in self._cases.items()}
         work = partial(_answer_fold, self._by_fold, folds)
-        return self._sight.in_windows(work, items, lambda item: folds[item.id])
+        return self._engine.in_windows(work, items, lambda item: folds[item.id])
 
     def grade(self, result: Result) -> Result:
         """References meet a row only here, once the pipeline is done with it."""
         case = self._cases[result.id]
+        result = flagged(result, self._engine.settings.min_confidence)
         return graded(self.selection, case, result) if case.references else result
 
     def summary(self, results: Sequence[Result]) -> dict[str, Any]:
         marks = list(map(mark_in, results)) if self.selection.has_answers else []
         errors = sum(result.status != "ok" for result in results)
-        settings = self._sight.settings.model_dump(mode="json")
+        settings = self._engine.settings.model_dump(mode="json")
         return summarise(self.selection, marks, errors) | {"settings": settings}
 
     def submission(self, results: Iterable[Result]) -> str:
@@ -81,7 +64,7 @@ class Evaluation:
         split = self.selection.split
         evaluated = {case.group for case in split.cases if case.fold == fold}
         examples = [
-            Example(self._described(case.item), answer)
+            Example(self._engine.described(case.item), answer)
             for case in split.training(fold)
             if case.group not in evaluated and (answer := case.right_answer)
         ]
@@ -90,13 +73,10 @@ class Evaluation:
         self._check_images([example.item for example in examples], "training images")
         return examples
 
-    def _described(self, item: Item) -> Item:
-        return self._sight.descriptions.apply(item) if self._sight.descriptions else item
-
     def _check_images(self, items: Sequence[Item], what: str) -> None:
         """A few missing images become error rows. All of them missing is a wrong folder."""
-        parts = self._sight.settings.parts
-        if (parts.words or parts.vision_answers) and all(map(_missing_image, items)):
+        parts = self._engine.settings.parts
+        if parts.looks and all(map(_missing_image, items)):
             raise UsageError(
                 f"found none of the {what}: expected, for one, {_missing_image(items[0])}. "
                 "Without images, give --descriptions that fit them, or use --method blind"

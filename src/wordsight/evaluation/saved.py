@@ -18,6 +18,8 @@ from wordsight.records import Item, Result
 
 def read_runs(paths: Sequence[Path]) -> list[Run]:
     """Named by their files' stems, where those tell them apart."""
+    if len(paths) < 2:
+        raise UsageError("compare needs two or more results files")
     distinct = len({path.stem for path in paths}) == len(paths)
     return [read_run(path, path.stem if distinct else str(path)) for path in paths]
 

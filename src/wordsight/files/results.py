@@ -19,19 +19,31 @@ from wordsight.files.tables.writing import json_line, writer_for
 from wordsight.files.text import detect_encoding
 from wordsight.records import Result
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# In the order of a table's columns: what a reader looks for comes straight after the image.
 TASK_FIELDS = {
-    "answer": ("question", "status", "answer", "confidence", "candidates", "needs_review"),
-    "describe": ("question", "status", "description"),
+    "answer": (
+        *("answer", "confidence", "needs_review", "warnings"),
+        *("question", "status", "error", "candidates"),
+    ),
+    "describe": ("description", "needs_review", "warnings", "question", "status", "error"),
 }
+VARIABLE_FIELDS = ("answer", "confidence", "needs_review")
+# In a row of version 1, a column with one of these names is the user's.
+_NEW_IN_VERSION_2 = {"answer": {"warnings"}, "describe": {"warnings", "needs_review"}}
 _CLASH_PREFIX = "input_"
 
 
 def to_row(result: Result) -> Row:
-    fields = {name: getattr(result, name) for name in TASK_FIELDS[result.task]}
-    row = {"id": result.id, "image": result.image, **fields, "error": result.error}
-    for name, part in result.trace.variables.items():
-        row |= zip(_variable_columns(name), (part.answer, part.confidence), strict=True)
+    def of_variables(field: str) -> Row:
+        parts = result.trace.variables.items()
+        return {f"{name}_{field}": getattr(part, field) for name, part in parts}
+
+    row: Row = {"id": result.id, "image": result.image}
+    for field in TASK_FIELDS[result.task]:
+        row[field] = getattr(result, field)
+        if field in VARIABLE_FIELDS:
+            row |= of_variables(field)
     taken = _taken_names(result.task, tuple(result.trace.variables))
     for name, cell in result.columns.items():
         if plain_name(name) in taken:
@@ -41,6 +53,15 @@ def to_row(result: Result) -> Row:
         row[name] = cell
     row |= {"trace": result.trace, "version": FORMAT_VERSION}
     return plain_data(row)
+
+
+def flagged(result: Result, min_confidence: float) -> Result:
+    """With `needs_review` as this threshold sets it, on the row and on each of its variables."""
+    parts = {name: flagged(part, min_confidence) for name, part in result.trace.variables.items()}
+    if parts:
+        result = replace(result, trace=replace(result.trace, variables=parts))
+    doubtful = result.task == "answer" and (result.confidence or 0.0) < min_confidence
+    return replace(result, needs_review=bool(result.error or result.warnings or doubtful))
 
 
 def plain_data(row: Mapping[str, Any]) -> Row:
@@ -56,19 +77,19 @@ def plain_data(row: Mapping[str, Any]) -> Row:
 
 def from_row(row: Mapping[str, Any]) -> Result:
     version = row.get("version")
-    if version != FORMAT_VERSION:
+    if version not in (1, FORMAT_VERSION):
         raise UsageError(
             "not a wordsight result"
             if version is None
-            else f"results of format version {version}; this wordsight reads {FORMAT_VERSION}"
+            else f"results of format version {version}; this wordsight reads 1 and 2"
         )
     task = "answer" if "candidates" in row else "describe"
-    fields = {name: cell for name, cell in row.items() if name in _taken_names(task)}
+    fields = {name: cell for name, cell in row.items() if name in _taken_names(task, (), version)}
     try:
         result = _result_adapter().validate_python({**fields, "task": task})
     except ValidationError as error:
         raise UsageError(f"not a wordsight result ({first_fault(error)})") from error
-    taken = _taken_names(task, tuple(result.trace.variables))
+    taken = _taken_names(task, tuple(result.trace.variables), version)
     columns = {}
     for name, cell in row.items():
         if plain_name(name) not in taken:
@@ -132,15 +153,17 @@ def write_rows(
             before_replacing(path, draft)
 
 
-def _variable_columns(name: str) -> tuple[str, str]:
-    return f"{name}_answer", f"{name}_confidence"
-
-
 @cache
-def _taken_names(task: str, variables: tuple[str, ...] = ()) -> frozenset[str]:
+def _taken_names(
+    task: str, variables: tuple[str, ...] = (), version: int = FORMAT_VERSION
+) -> frozenset[str]:
     # "candidates" is how a reader tells the two kinds of row apart.
-    fields = ("id", "image", "error", "trace", "version", "candidates", *TASK_FIELDS[task])
-    added = (plain_name(column) for name in variables for column in _variable_columns(name))
+    fields = {"id", "image", "trace", "version", "candidates", *TASK_FIELDS[task]}
+    each_has: Sequence[str] = VARIABLE_FIELDS
+    if version == 1:
+        fields -= _NEW_IN_VERSION_2[task]
+        each_has = VARIABLE_FIELDS[:2]
+    added = (plain_name(f"{name}_{field}") for name in variables for field in each_has)
     return frozenset((*fields, *added))
 
 

@@ -22,10 +22,12 @@ def render_result(result: Result, explain: bool = False, colour: bool = False) -
             outcome = one_line(part.description or "")
         else:
             outcome = styled(one_line(part.answer or ""), _BOLD) + _percent(part.confidence)
-            outcome += "  needs review" if part.needs_review else ""
+        if part.status == "ok" and part.needs_review:
+            outcome += "  needs review"
         lines.append(f"  {one_line(name)}: {outcome}" if name else f"  {outcome}")
         if explain:
             lines += [textwrap.indent(line, "    ") for line in _explanation(part)] + [""]
+    lines += [f"  warning: {one_line(warning)}" for warning in result.warnings]
     return "\n".join(lines)
 
 

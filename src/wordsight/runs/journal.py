@@ -15,6 +15,7 @@ from wordsight.files.cache import is_damage
 from wordsight.files.folders import JOURNAL_MARK
 from wordsight.files.images import content_hash, file_stamp
 from wordsight.files.tables.reading import Row
+from wordsight.runs.fingerprints import carried_over
 
 log = logging.getLogger(__name__)
 
@@ -96,7 +97,7 @@ class Journal:
     def begin(self, setup: dict[str, Any], release: str, keep_answers: bool) -> None:
         self._database.execute("DELETE FROM this_run")
         if keep_answers:
-            setup = (self.note("setup") or {}) | setup
+            setup = carried_over(self.note("setup") or setup, setup) | setup
             release = self.note("release") or release  # that of the oldest answer
         else:
             self._database.execute("DELETE FROM answers")
@@ -122,9 +123,10 @@ class Journal:
             self._database.execute("INSERT OR REPLACE INTO answers VALUES (?, ?)", (key, packed))
             self._database.commit()
 
-    def rows(self) -> Iterator[Row]:
-        for (packed,) in self._database.execute("SELECT row FROM this_run ORDER BY place"):
-            yield _unpack(packed)
+    def rows(self, held: bool = False) -> Iterator[Row]:
+        """Rows that are `held` stay in memory, compressed, and outlast the journal's closing."""
+        found = self._database.execute("SELECT row FROM this_run ORDER BY place")
+        return (_unpack(packed) for (packed,) in (found.fetchall() if held else found))
 
     def changes(self) -> tuple[int, int, int] | None:
         """How many rows are new, changed and removed since the last finished run, if any."""

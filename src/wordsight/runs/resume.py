@@ -2,14 +2,15 @@
 
 import logging
 import sqlite3
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
+from wordsight import release
 from wordsight.errors import RunStoppedError, UsageError, WordsightError
 from wordsight.files.atomic import discard_drafts
 from wordsight.files.cache import cache_key
@@ -18,10 +19,12 @@ from wordsight.files.results import from_row, to_row
 from wordsight.records import ImageSource, Item, Result
 from wordsight.runs.fingerprints import content_key, difference
 from wordsight.runs.journal import Journal
-from wordsight.runs.outputs import check_names, check_untouched, publish
+from wordsight.runs.outputs import check_untouched, publish
 from wordsight.runs.tally import Tally, counted
 
 log = logging.getLogger(__name__)
+
+SECONDS_BETWEEN_REVISIONS = 10
 
 Answerer: TypeAlias = Callable[[Iterable[Item]], Iterable[Result]]  # one result an item, in order
 
@@ -31,23 +34,25 @@ class ResumableRun:
 
     `setup` is all that decides a result besides its row (see `run_setup`). Rows are known by
     content; `by_id` adds the id, for when rows that look alike may be answered differently.
+    `revisions` gives those of the models found so far, and is asked again as the run goes on.
     """
 
     def __init__(
         self,
         outputs: Sequence[Path],
         setup: Mapping[str, Any],
-        inputs: Iterable[Path] = (),
         overwrite: bool = False,
         by_id: bool = False,
+        revisions: Callable[[], Mapping[str, str]] = dict,
     ) -> None:
-        check_names(outputs, inputs, overwrite)
         self.tally = Tally()
         self._outputs = list({output.resolve(): output for output in outputs}.values())
-        self._setup = dict(setup)
+        self._revisions = revisions
+        self._revisions_due = 0.0
+        self._setup = {**setup, **revisions()}
         self._overwrite = overwrite
         self._by_id = by_id
-        self._release = version("wordsight")
+        self._release = release.VERSION
         self._last_hashed: tuple[ImageSource | None, str] = (None, "")
 
     def __enter__(self) -> Self:
@@ -115,8 +120,8 @@ class ResumableRun:
                 journal.finish()
         return self.tally
 
-    def results(self) -> Iterator[Result]:
-        return map(from_row, self._journal.rows())
+    def results(self, held: bool = False) -> Iterator[Result]:
+        return map(from_row, self._journal.rows(held))
 
     def _answer_missing(
         self,
@@ -129,7 +134,8 @@ class ResumableRun:
 
         def record(place: int, name: str, key: str, result: Result, reused: bool) -> None:
             is_new_answer = result.status == "ok" and not reused
-            self._journal.record(place, name, key, to_row(finish(result)), is_new_answer)
+            result = finish(result)
+            self._journal.record(place, name, key, to_row(result), is_new_answer)
             self.tally.add(result)
             self.tally.reused += reused
             advance(reused)
@@ -144,7 +150,19 @@ class ResumableRun:
                     yield item
 
         for result in answer(unanswered()):
+            if time.monotonic() > self._revisions_due:
+                self._note_revisions()
             record(*waiting.popleft(), result, reused=False)
+        if self._revisions_due:
+            self._note_revisions()
+
+    def _note_revisions(self) -> None:
+        """A model that was not on disk at the start is known only once a row has needed it."""
+        self._revisions_due = time.monotonic() + SECONDS_BETWEEN_REVISIONS
+        self._setup |= self._revisions()
+        self._check_setup(self._journal)
+        for journal in self._journals:
+            journal.set_notes(setup=journal.note("setup") | self._setup)
 
     def _publish_part(self) -> None:
         """Show what a stopped run has, unless a file holds more or a finished run's results."""

@@ -12,6 +12,8 @@ class Tally:
     errors: int = 0
     reused: int = 0  # answered by an earlier run
     to_review: int = 0
+    warned: int = 0
+    first_warning: str | None = None
     first_error: str | None = None
     changes: tuple[int, int, int] | None = None  # new, changed, removed
 
@@ -23,6 +25,8 @@ class Tally:
         self.answered += result.status == "ok"
         self.errors += result.status != "ok"
         self.to_review += result.status == "ok" and result.needs_review
+        self.warned += bool(result.warnings)
+        self.first_warning = self.first_warning or next(iter(result.warnings), None)
         self.first_error = self.first_error or result.error
 
     def summary(self, skipped: Counter[str], verb: str = "answered") -> str:
@@ -40,6 +44,8 @@ class Tally:
             )
         if self.reused:
             sentences.append(f"{self.reused:,} already done")
+        if self.warned:
+            sentences.append(f"{self.warned:,} with warnings")
         if self.to_review:
             sentences.append(f"{self.to_review:,} to review")
         return ". ".join(sentences) + "."

@@ -53,7 +53,8 @@ def gathered(answers: Mapping[str, Result]) -> Result:
     first = results[0]
     parts = {name: replace(result, columns={}) for name, result in answers.items()}
     trace = replace(first.trace, choices=(), examples=(), rewrites=(), calls=(), variables=parts)
-    row = Result(first.id, first.image, "ok", trace=trace, columns=first.columns)
+    warnings = tuple(dict.fromkeys(each for result in results for each in result.warnings))
+    row = Result(first.id, first.image, "ok", warnings=warnings, trace=trace, columns=first.columns)
     if errors := {name: result.error for name, result in answers.items() if result.error}:
         name, error = next(iter(errors.items()))
         is_shared = all(result.error == error for result in results)
@@ -66,6 +67,10 @@ def gathered(answers: Mapping[str, Result]) -> Result:
         confidence=min(known) if len(known) == len(results) else None,
         needs_review=any(result.needs_review for result in results),
     )
+
+
+def answer_tags(work: Work, question: str, items: Sequence[Item]) -> list[Result]:
+    return [as_tags(row, question) for row in work(items)]
 
 
 def as_tags(row: Result, question: str) -> Result:

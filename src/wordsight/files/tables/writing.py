@@ -55,7 +55,7 @@ def _csv(path: Path, rows: Rows) -> None:
         # Quoted throughout, so that no reader splits a cell at a semicolon or trims its spaces.
         writer = csv.writer(file, quoting=csv.QUOTE_ALL)
         writer.writerow(guard(_text(name)) for name in columns)
-        for row in rows():
+        for row in map(_for_sheet, rows()):
             cells = (row.get(name) for name in columns)
             writer.writerow(c if isinstance(c, int | float) else guard(_text(c)) for c in cells)
 
@@ -73,7 +73,7 @@ def _xlsx(path: Path, rows: Rows) -> None:
         bold = book.add_format({"bold": True})
         for place, name in enumerate(columns):
             sheet.write_string(0, place, _text(name), bold)
-        for line, row in enumerate(rows(), 1):
+        for line, row in enumerate(map(_for_sheet, rows()), 1):
             check_room(".xlsx", line)
             for place, name in enumerate(columns):
                 _write_cell(sheet, line, place, row.get(name))
@@ -81,6 +81,12 @@ def _xlsx(path: Path, rows: Rows) -> None:
             book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
             raise error.args[0] from error  # the OSError, which says whether the disk is full
+
+
+def _for_sheet(row: Row) -> Row:
+    """Warnings as plain sentences, and a blank cell for none, so that they can be filtered."""
+    warnings = row.get("warnings")
+    return row | {"warnings": " | ".join(warnings)} if isinstance(warnings, list) else row
 
 
 def _write_cell(sheet: Any, line: int, place: int, cell: Any) -> None:
@@ -108,6 +114,8 @@ def _parquet(path: Path, rows: Rows) -> None:
     types = {name: by_kind[kind] for name, kind in kinds.items()}
     if "candidates" in types:
         types |= fixed
+    if "warnings" in types:
+        types["warnings"] = pa.list_(pa.string())
     schema = pa.schema([(_text(name), kind) for name, kind in types.items()])
     remaining = rows()
     with pyarrow.parquet.ParquetWriter(path, schema) as writer:

@@ -8,13 +8,13 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import ray
 import ray.data
 
+from wordsight import release
 from wordsight.errors import RunStoppedError, WordsightError
 from wordsight.files.images import content_hash, identify
 from wordsight.models.cached import complete_cached
@@ -99,7 +99,7 @@ def _outcomes(line: Line, crew: Crew) -> Generator[tuple[int, Any], None, None]:
     numbers = seed.map_batches(window_numbers, fn_args=[line], **beside_driver())
     outcomes = numbers.map_batches(
         Worker,
-        fn_constructor_args=[line, version("wordsight")],
+        fn_constructor_args=[line, release.VERSION],
         batch_size=1,
         compute=ray.data.ActorPoolStrategy(size=crew.workers, max_tasks_in_flight_per_actor=2),
         num_cpus=crew.cores,

@@ -5,11 +5,11 @@ import logging
 import pickle
 from collections.abc import Iterator
 from functools import cached_property
-from importlib.metadata import version
 from typing import Any, TypeAlias
 
 import ray
 
+from wordsight import release
 from wordsight.errors import UsageError, WordsightError
 from wordsight.runs.cluster.rpc import Line
 from wordsight.runs.cluster.serialise import unpack
@@ -47,7 +47,7 @@ class Worker:
 
     @cached_property
     def _work(self) -> Work:
-        if (own := version("wordsight")) != self._drivers_version:
+        if (own := release.VERSION) != self._drivers_version:
             node = ray.util.get_node_ip_address()
             raise UsageError(f"the node {node} has wordsight {own}, not {self._drivers_version}")
         work: Work = unpack(self._line.call("work"), self._line)

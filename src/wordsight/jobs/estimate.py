@@ -20,7 +20,7 @@ SERVER_SAMPLE_ROWS = 4
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Cost:
     rows: int  # still to do
     sampled_rows: int = 0
     requests: int = 0
@@ -28,6 +28,7 @@ class Estimate:
     seconds: float = 0
     output_bytes: int = 0  # with the journal
     cache_bytes: int = 0
+    requests_spent: int = 0  # on the sample, by a server
 
 
 def spread_sample(items: Iterable[Item], rows: int, size: int) -> list[Item]:
@@ -44,10 +45,10 @@ def estimate(
     answer: Answerer,
     spending: Callable[[Sequence[Result]], tuple[int, int]],
     suffixes: Sequence[str],
-) -> Estimate:
+) -> Cost:
     """`spending` gives the requests and tokens used so far, given all results so far."""
     if not sample:
-        return Estimate(0)
+        return Cost(0)
     # The first image pays for loading the models and for checking a server: that happens once.
     warm_up = len(list(next(groupby(sample, lambda item: item.image or item.id))[1]))
     warm_up = warm_up if warm_up < len(sample) else 1
@@ -70,7 +71,7 @@ def estimate(
         once + (total - once) * scale for once, total in zip(*totals, strict=True)
     )
     cache = round(replies + min(features, FEATURES_MAX_BYTES))
-    return Estimate(
+    return Cost(
         rows, len(sample), round(requests), round(tokens), round(seconds, 1), round(output), cache
     )
 

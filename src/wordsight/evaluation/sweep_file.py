@@ -3,26 +3,30 @@
 import json
 import logging
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from wordsight.cli.evaluation_run import Task, prepare, run_task
-from wordsight.cli.options import Delivery, written_options
 from wordsight.errors import UsageError, first_fault
 from wordsight.evaluation import sweeps
 from wordsight.evaluation.comparison import HEADLINE, compare
 from wordsight.evaluation.saved import read_run
+from wordsight.evaluation.tasks import Task, prepare, run_task
 from wordsight.files.atomic import replacing
 from wordsight.files.inputs import TableOptions
 from wordsight.files.tables.rows import locate
 from wordsight.files.text import read_toml
+from wordsight.jobs.engine import Engine
+from wordsight.jobs.options import written_options
 from wordsight.runs.journal import journal_path
 
 log = logging.getLogger(__name__)
 MAX_RUNS = 1000
+
+EngineFor = Callable[[dict[str, Any]], Engine]  # from options
 
 
 class _Benchmark(BaseModel):
@@ -83,9 +87,15 @@ def read_sweep(path: Path) -> Sweep:
     )
 
 
-def run_sweep(sweep: Sweep, folder: Path, overwrite: bool) -> dict[str, dict[str, Any]]:
+def results_folder(file: Path) -> Path:
+    return file.with_name(f"{file.stem}-results")
+
+
+def run_sweep(
+    sweep: Sweep, engine_for: EngineFor, folder: Path, overwrite: bool
+) -> dict[str, dict[str, Any]]:
     """Each run has its own resumable results file. Returns a comparison for each benchmark."""
-    _check(sweep, folder, overwrite)
+    _check(sweep, engine_for, folder, overwrite)
     reports = {}
     for title, (task, all_options) in sweep.runs.items():
         runs, paths = [], []
@@ -93,10 +103,7 @@ def run_sweep(sweep: Sweep, folder: Path, overwrite: bool) -> dict[str, dict[str
             name = sweeps.point_name(point)
             log.info("%s: %s", title, name)
             paths.append(folder / f"{sweeps.file_stem(f'{title} {name}')}.jsonl")
-            delivery = Delivery(
-                paths[-1:], json=False, explain=False, overwrite=overwrite, dry_run=False
-            )
-            run_task(task, options, delivery)
+            run_task(task, engine_for(options), paths[-1:], overwrite)
             runs.append(read_run(paths[-1], name))
         reports[title] = compare(runs, sweep.metrics[title]) | {
             "files": [path.name for path in paths]
@@ -111,11 +118,11 @@ def run_sweep(sweep: Sweep, folder: Path, overwrite: bool) -> dict[str, dict[str
     return reports
 
 
-def _check(sweep: Sweep, folder: Path, overwrite: bool) -> None:
+def _check(sweep: Sweep, engine_for: EngineFor, folder: Path, overwrite: bool) -> None:
     """The last run's missing file is found before the first run starts."""
     for title, (task, all_options) in sweep.runs.items():
         for options in all_options:
-            if not prepare(task, options)[0].selection.has_answers:
+            if not prepare(task, engine_for(options))[0].selection.has_answers:
                 raise UsageError(f"{title}: a sweep needs a split that has answers")
     is_ours = any(map(Path.exists, map(journal_path, folder.glob("*.jsonl"))))
     if not (overwrite or is_ours) and (theirs := next(folder.glob("results.*"), None)):

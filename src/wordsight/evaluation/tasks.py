@@ -7,26 +7,22 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import typer
-
-from wordsight.cases import images_to_see
-from wordsight.cli.evaluation import DEFAULT_FOLDS
-from wordsight.cli.options import Delivery, files_among
-from wordsight.cli.planning import asked_of_rows, make_sight, model_identities
 from wordsight.errors import UsageError
+from wordsight.evaluation import DEFAULT_FOLDS
 from wordsight.evaluation.datasets.catalogue import Selection, load, select
 from wordsight.evaluation.datasets.table import Table, table_split
 from wordsight.evaluation.runner import Evaluation
 from wordsight.files.atomic import replacing
 from wordsight.files.inputs import Source, TableOptions, read_examples
+from wordsight.jobs.engine import Engine
+from wordsight.jobs.plans import labels_among
 from wordsight.records import Example, Result, Trace
-from wordsight.render.terminal import render_result
-from wordsight.runs.fingerprints import run_setup
+from wordsight.runs.fingerprints import asked_of_rows, revisions, run_setup
 from wordsight.runs.outputs import check_names
 from wordsight.runs.progress import progress
 from wordsight.runs.resume import ResumableRun
 from wordsight.runs.tally import counted
-from wordsight.settings import Settings, make_settings
+from wordsight.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -62,12 +58,8 @@ class Task:
         if unlabelled := sum(1 for _ in source) - len(rows):
             log.info("Left out %s with no label.", counted(unlabelled, "row"))
         labels = self.labels
-        if labels is None and not (
-            self.question or any(r.item.question or r.item.choices for r in rows)
-        ):
-            labels = tuple(
-                sorted({row.answer.casefold(): row.answer for row in rows[::-1]}.values())
-            )
+        if labels is None and not any(row.item.question or row.item.choices for row in rows):
+            labels = labels_among(rows)
             log.info("Using the table's own labels: %s", ", ".join(labels))
         if labels is not None and len(labels) < 2:
             raise UsageError("there must be two or more labels to choose from")
@@ -77,21 +69,33 @@ class Task:
 
 
 def run_task(
-    task: Task, options: dict[str, Any], delivery: Delivery, submission: Path | None = None
+    task: Task,
+    engine: Engine,
+    outputs: Sequence[Path] = (),
+    overwrite: bool = False,
+    submission: Path | None = None,
+    on_result: Callable[[Result], object] | None = None,
 ) -> dict[str, Any]:
-    inputs = [task.data, *files_among(options)]
-    check_names(delivery.outputs, inputs, delivery.overwrite)
-    evaluation, setup = prepare(task, options)
-    submission = _submission_path(evaluation.selection, submission, delivery)
+    check_names(outputs, [task.data, *engine.files], overwrite)
+    evaluation, setup = prepare(task, engine)
+    submission = _submission_path(evaluation.selection, submission, outputs, overwrite)
+    run = None
+    if outputs:
+        run = ResumableRun(
+            outputs,
+            setup(),
+            overwrite=overwrite,
+            by_id=True,
+            revisions=lambda: revisions(engine.models.identities()),
+        )
     results = []
-    for result in _results(evaluation, setup(), delivery, inputs, bool(task.table.limit)):
-        if delivery.explain:
-            typer.echo(render_result(result, True, False), err=delivery.json)
+    for result in _results(evaluation, run, bool(task.table.limit)):
+        if on_result:
+            on_result(result)
         results.append(replace(result, trace=Trace()))  # traces would fill the memory
     if failed := next((result for result in results if result.error), None):
         log.warning("First error, id %s: %s", failed.id, failed.error)
     summary = evaluation.summary(results)
-    summary["settings"]["examples"] = str(options["examples"]) if options.get("examples") else None
     if submission:
         with replacing(submission) as draft:
             draft.write_text(evaluation.submission(results), encoding="utf-8")
@@ -99,33 +103,24 @@ def run_task(
     return summary
 
 
-def prepare(task: Task, options: dict[str, Any]) -> tuple[Evaluation, Callable[[], dict[str, Any]]]:
-    """Check the data without a model. Also returns what gives the run's setup, which finds them."""
-    if task.benchmark == Table.name:
-        given = options.get("examples")
-        if given and given.resolve() == task.data.resolve():
-            options = options | {"examples": None}  # its rows are examples only across folds
-    selection = task.select(make_settings(**options).seed)
+def prepare(task: Task, engine: Engine) -> tuple[Evaluation, Callable[[], dict[str, Any]]]:
+    """Check the data without a model. Also returns what gives the run's setup, which is slow."""
+    settings, given = engine.settings, engine.given_examples
+    selection = task.select(settings.seed)
+    engine.check_labels(task.labels or ())
     first = selection.cases[0].item
     is_uniform = all(case.item.question == first.question for case in selection.cases)
-    sight, own_examples = make_sight(options, task.table, first.question if is_uniform else "")
-    settings = sight.settings
-    train = not own_examples and _wants_training(settings, selection.benchmark.learns)
-    evaluation = Evaluation(selection, sight, train)
+    # A table's own rows are examples only across folds.
+    is_the_data = isinstance(given, Path) and given.resolve() == task.data.resolve()
+    own = [] if is_the_data else engine.examples(task.table, first.question if is_uniform else "")
+    train = not own and _wants_training(settings, selection.benchmark.learns)
+    evaluation = Evaluation(selection, engine, own, train)
 
     def setup() -> dict[str, Any]:
-        if task.labels:
-            sight.check_labels(task.labels)
-        looks = any(map(images_to_see, evaluation.items))
-        identities = model_identities(sight, looks)
-        examples = itertools.chain(own_examples, *evaluation.examples.values())
-        part: dict[str, Any] = {
-            "benchmark": task.benchmark,
-            "split": selection.split_name,
-            "half": task.half,
-        }
-        part |= asked_of_rows([task.question] if task.question else (), task.labels or ())
-        return part | run_setup(settings, identities, examples)
+        examples = itertools.chain(own, *evaluation.examples.values())
+        part = {"benchmark": task.benchmark, "split": selection.split_name, "half": task.half}
+        asked = asked_of_rows([task.question] if task.question else (), task.labels or ())
+        return part | asked | run_setup(settings, examples)
 
     return evaluation, setup
 
@@ -138,36 +133,32 @@ def _wants_training(settings: Settings, by_default: bool) -> bool:
     return shows or (calibrates and settings.decode == "score")
 
 
-def _results(
-    evaluation: Evaluation,
-    setup: dict[str, Any],
-    delivery: Delivery,
-    inputs: Sequence[Path],
-    limited: bool,
-) -> Iterator[Result]:
+def _results(evaluation: Evaluation, run: ResumableRun | None, limited: bool) -> Iterator[Result]:
     items = evaluation.items
-    if not delivery.outputs:
+    if not run:
         with progress(len(items)) as advance:
             for result in evaluation.answer(items):
                 advance()
                 yield evaluation.grade(result)
         return
-    with ResumableRun(delivery.outputs, setup, inputs, delivery.overwrite, by_id=True) as run:
+    with run:
         run.check_rows(items, len(items), limited)
         with progress(len(items)) as advance:
             run.complete(items, evaluation.answer, advance, finish=evaluation.grade)
         yield from run.results()
 
 
-def _submission_path(selection: Selection, wanted: Path | None, delivery: Delivery) -> Path | None:
+def _submission_path(
+    selection: Selection, wanted: Path | None, outputs: Sequence[Path], overwrite: bool
+) -> Path | None:
     """A split with no answers gets a submission file even if none was asked for."""
-    benchmark, outputs = selection.benchmark, delivery.outputs
+    benchmark = selection.benchmark
     if wanted:
         if isinstance(benchmark, Table):
             raise UsageError("a table has no submission format: use -o")
         if wanted.resolve() in [path.resolve() for path in outputs]:
             raise UsageError(f"{wanted} cannot hold both the results and the submission")
-        if wanted.is_dir() or (wanted.exists() and not delivery.overwrite):
+        if wanted.is_dir() or (wanted.exists() and not overwrite):
             raise UsageError(f"{wanted} exists: name another file, or add --overwrite")
     if wanted or selection.has_answers:
         return wanted

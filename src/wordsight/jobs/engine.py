@@ -1,0 +1,114 @@
+"""The settings, models and examples that all the calls of one `Wordsight` share."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from wordsight import pipeline
+from wordsight.errors import RowError, UsageError
+from wordsight.files.descriptions import Descriptions
+from wordsight.files.inputs import TableOptions, read_examples
+from wordsight.files.templates import load_template
+from wordsight.models.loading import Models
+from wordsight.models.own import own_models
+from wordsight.reason.examples.pool import ExamplePool
+from wordsight.reason.labels.spelling import plain_label, spoken
+from wordsight.records import Example, Item, Result
+from wordsight.runs.cluster import run_on_ray
+from wordsight.runs.tally import counted
+from wordsight.runs.windows import Kind, Work, run_here
+from wordsight.settings import make_settings
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Taught:
+    """The work of answering, and the examples that it learns from."""
+
+    work: Work
+    examples: Sequence[Example]
+
+
+class Engine:
+    """Building one finds no model and reads no example."""
+
+    def __init__(self, **options: Any) -> None:
+        own = own_models(options)
+        names = {role: model.name for role, model in own.items()}
+        self.settings = settings = make_settings(**options | names)
+        self.models = Models(settings, **own)
+        self.descriptions = Descriptions(settings.descriptions) if settings.descriptions else None
+        self._template = load_template(settings.template) if settings.template else None
+        if settings.examples and not settings.examples.exists():
+            raise UsageError(f"there is no file or folder {settings.examples}")
+        self.use_examples(settings.examples or [])
+
+    @property
+    def files(self) -> list[Path]:
+        """Those that the settings name, which no output may replace."""
+        named = [*dict(self.settings).values(), self.given_examples]
+        return [value for value in named if isinstance(value, Path)]
+
+    def use_examples(self, examples: Path | Iterable[Example]) -> None:
+        self.given_examples = examples if isinstance(examples, Path) else list(examples)
+        self._taught: dict[object, Taught] = {}
+
+    def examples(self, table: TableOptions, question: str = "") -> list[Example]:
+        """A table is read as the input is. Those with no question of their own get `question`."""
+        given = self.given_examples
+        return [
+            Example(replace(each.item, question=each.item.question or question), each.answer)
+            for each in (read_examples(given, table) if isinstance(given, Path) else given)
+        ]
+
+    def taught(self, table: TableOptions, question: str = "", labels: Sequence[str] = ()) -> Taught:
+        """With `labels`, examples with any other answer are left out. What is fitted is kept."""
+        if not self.given_examples:
+            return Taught(self.answering(), ())
+        key = repr(replace(table, limit=None)), question, tuple(labels)
+        if key not in self._taught:
+            examples = self.examples(table, question)
+            examples = _with_labels(examples, labels) if labels else examples
+            self._taught[key] = Taught(self.answering(examples), examples)
+        return self._taught[key]
+
+    def answering(self, examples: Sequence[Example] = ()) -> Work:
+        described = [Example(self.described(each.item), each.answer) for each in examples]
+        pool = ExamplePool(described, self.settings, self.models) if described else None
+        return partial(pipeline.answer, settings=self.settings, models=self.models, pool=pool)
+
+    def describing(self) -> Work:
+        return partial(pipeline.describe, settings=self.settings, models=self.models)
+
+    def described(self, item: Item) -> Item:
+        return self.descriptions.apply(item) if self.descriptions else item
+
+    def check_labels(self, labels: Sequence[str]) -> None:
+        """Refuse labels that the template does not have, before any row is read."""
+        try:
+            spoken(labels, self._template)
+        except RowError as error:
+            raise UsageError(str(error)) from error
+
+    def in_windows(
+        self, work: Work, items: Iterable[Item], kind: Kind | None = None
+    ) -> Iterator[Result]:
+        """Put the items through `work`, in this process or on Ray."""
+        if self.settings.ray:
+            return run_on_ray(work, items, self.models, kind)
+        return run_here(work, items, self.settings.device, kind)
+
+
+def _with_labels(examples: list[Example], labels: Sequence[str]) -> list[Example]:
+    known = set(map(plain_label, labels))
+    kept = [example for example in examples if plain_label(example.answer) in known]
+    if strays := [each.answer for each in examples if plain_label(each.answer) not in known]:
+        if not kept:
+            raise UsageError(f"the examples have none of the labels; the first has {strays[0]!r}")
+        left_out = counted(len(strays), "example")
+        log.warning("Left out %s with none of the labels, such as %r.", left_out, strays[0])
+    return kept
