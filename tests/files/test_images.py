@@ -2,16 +2,23 @@ import io
 import os
 import struct
 import zlib
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 import pillow_heif
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw, ImageEnhance
 
 from wordsight.errors import RowError
-from wordsight.files import images
-from wordsight.files.images import content_hash, decode, identify
+from wordsight.files.images import (
+    content_hash,
+    decode,
+    decoding,
+    identify,
+    identity,
+    pixels,
+    sightings,
+)
 
 TURNS = Image.Transpose
 # How a camera stores an upright scene under each EXIF orientation.
@@ -36,20 +43,37 @@ def saved(image, kind, **options):
     return file.getvalue()
 
 
+def scene(size=(96, 64)):
+    ramp = Image.linear_gradient("L")
+    return Image.merge("RGB", [ramp, ramp.rotate(90), Image.radial_gradient("L")]).resize(size)
+
+
+def difference(image, other):
+    return np.abs(np.asarray(image, int) - np.asarray(other.convert("RGB"), int)).mean()
+
+
+def is_blank(source):
+    (sighting,) = sightings([identify(source)]).values()
+    return sighting.is_blank
+
+
+def png_chunk(body):
+    return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
+
+
 def png_header(width, height):
     header = b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 0, 0, 0, 0)
-    chunk = struct.pack(">I", 13) + header + struct.pack(">I", zlib.crc32(header))
-    return b"\x89PNG\r\n\x1a\n" + chunk + struct.pack(">I", 0) + b"IDAT"
+    return b"\x89PNG\r\n\x1a\n" + png_chunk(header) + struct.pack(">I", 0) + b"IDAT"
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "TIFF", "WEBP", "HEIF"])
 @pytest.mark.parametrize("orientation", STORED)
 def test_every_orientation_comes_out_upright(orientation, kind):
-    scene = Image.new("RGB", (96, 64))
-    scene.paste("white", (0, 0, 32, 32))
+    upright = Image.new("RGB", (96, 64))
+    upright.paste("white", (0, 0, 32, 32))
     exif = Image.Exif()
     exif[0x0112] = orientation
-    stored = scene if orientation == 1 else scene.transpose(STORED[orientation])
+    stored = upright if orientation == 1 else upright.transpose(STORED[orientation])
     image = decode(saved(stored, kind, exif=exif.tobytes()), 512)
     assert image.size == (96, 64)
     assert image.getpixel((8, 8))[0] > 200
@@ -98,7 +122,7 @@ def test_formats_are_known_by_content_not_name(tmp_path, kind, mode):
 def test_frames_are_counted_and_the_first_is_seen(kind):
     first, *rest = (Image.new("RGB", (8, 8), colour) for colour in ("red", "blue", "lime"))
     data = saved(first, kind, save_all=True, append_images=rest)
-    assert identify(data).frames == 3
+    assert identify(data).warnings == ("Only one of the image's 3 frames or pages was seen.",)
     assert decode(data, 8).getpixel((0, 0)) == (255, 0, 0)
 
 
@@ -140,8 +164,8 @@ def test_a_file_replaced_in_place_gets_a_new_hash(tmp_path):
 
 def test_a_settled_file_is_read_once(tmp_path, monkeypatch):
     reads = []
-    monkeypatch.setattr(images, "_COARSEST_FILE_CLOCK_NS", -(10**9))
-    monkeypatch.setattr(images, "_file_hash", lambda path: reads.append(path) or "hash")
+    monkeypatch.setattr(identity, "_COARSEST_FILE_CLOCK_NS", -(10**9))
+    monkeypatch.setattr(identity, "_file_hash", lambda path: reads.append(path) or "hash")
     (tmp_path / "a.jpg").touch()
     assert content_hash(tmp_path / "a.jpg") == content_hash(tmp_path / "a.jpg")
     assert len(reads) == 1
@@ -151,3 +175,108 @@ def test_the_callers_image_is_not_shrunk():
     image = Image.open(io.BytesIO(saved(Image.new("RGB", (512, 512)), "JPEG")))
     decode(image, 32)
     assert image.size == (512, 512)
+
+
+@pytest.mark.parametrize(
+    ("kind", "black", "white", "no_data"),
+    [
+        ("<u2", 7000, 8200, 0),
+        ("<u2", 0, 1023, 65535),
+        ("f4", 200, 900, -9999),
+        ("f4", 0, 0.01, -3.4e38),
+        ("f4", -40, 30, np.inf),
+        ("i4", -100, 3000, -32768),
+    ],
+)
+def test_a_narrow_band_of_a_deep_image_is_stretched(kind, black, white, no_data):
+    grey = Image.linear_gradient("L")
+    values = black + np.asarray(grey) / 255 * (white - black)
+    values[:, :100] = no_data
+    image = decode(saved(Image.fromarray(values.astype(kind)), "TIFF"), 256)
+    right = (100, 0, 256, 256)
+    assert difference(image.crop(right), grey.crop(right)) < 2
+
+
+@pytest.mark.parametrize("bits", [8, 10, 12, 14, 16])
+def test_colour_that_fills_only_some_of_its_16_bits(bits):
+    values = (np.asarray(scene(), int) << (bits - 8)).astype(">u2")
+    lines = zlib.compress(b"".join(b"\0" + line.tobytes() for line in values))
+    chunks = [b"IHDR" + struct.pack(">IIBBBBB", 96, 64, 16, 2, 0, 0, 0), b"IDAT" + lines, b"IEND"]
+    png = b"\x89PNG\r\n\x1a\n" + b"".join(map(png_chunk, chunks))
+    assert difference(decode(png, 64), scene()) < 3
+
+
+@pytest.mark.parametrize("kind", ["GIF", "WEBP", "PNG"])
+def test_an_animation_that_fades_in_is_seen_once_it_has(kind):
+    first, *rest = (ImageEnhance.Brightness(scene()).enhance(n / 4) for n in range(5))
+    data = saved(first, kind, save_all=True, append_images=rest)
+    assert difference(decode(data, 64), scene()) < 10
+    assert [each.frame for each in sightings([identify(data)]).values()] == [4]
+
+
+def test_a_blank_cover_is_passed_over_and_a_sparse_page_is_not():
+    cover, sparse = Image.new("RGB", (600, 800), "white"), Image.new("RGB", (600, 800), "white")
+    ImageDraw.Draw(sparse).text((50, 50), "Total 5", fill="black")
+    data = saved(cover, "TIFF", save_all=True, append_images=[sparse, scene()])
+    assert difference(decode(data, 600), sparse) == 0
+    assert not is_blank(data)
+
+
+def test_blank_images_are_known():
+    noise = np.random.default_rng(0).normal(0, 3, (480, 640, 3))
+    covered_lens, empty_page, sea = (
+        saved(Image.fromarray((level + noise).clip(0, 255).astype("u1")), "JPEG", quality=95)
+        for level in (4, 248, np.linspace(60, 68, 640)[:, None])
+    )
+    flat = [Image.new("RGB", (70, 50), colour) for colour in ("black", "white", "teal")]
+    unseen = saved(Image.merge("RGBA", [*scene().split(), Image.new("L", (96, 64))]), "PNG")
+    blank = [covered_lens, empty_page, unseen, *flat, *(saved(each, "JPEG") for each in flat)]
+    assert all(map(is_blank, blank))
+    assert not any(map(is_blank, [sea, scene(), ImageEnhance.Brightness(scene()).enhance(0.07)]))
+    assert identify(Image.new("RGB", (1, 1))).warnings == ("The image is only 1 by 1 pixels.",)
+
+
+def test_a_photo_is_decoded_once_and_a_repeat_decodes_nothing(monkeypatch):
+    reads, read = [], decoding.read_pixels
+    monkeypatch.setattr(decoding, "read_pixels", lambda *given: reads.append(1) or read(*given))
+    photos = [saved(each, "JPEG") for each in (scene(), Image.new("RGB", (64, 64)))]
+    for photo in photos:
+        decode(identify(photo).source, 224)
+    assert list(map(is_blank, photos)) == [False, True]
+    decoding._recent.clear()
+    assert list(map(is_blank, photos)) == [False, True]
+    assert len(reads) == 2
+
+
+@pytest.mark.filterwarnings("error")
+def test_odd_metadata_does_not_hide_the_image():
+    turned = struct.pack(">HHIHH", 0x0112, 3, 1, 6, 0)
+    software_as_a_fraction = struct.pack(">HHII", 0x0131, 5, 1, 38)
+    exif = b"Exif\0\0MM\0*\0\0\0\x08\0\x02" + turned + software_as_a_fraction + bytes(4)
+    for data in (
+        saved(scene().transpose(STORED[6]), "JPEG", exif=exif + struct.pack(">II", 1, 2)),
+        saved(scene(), "WEBP", exif=b"not EXIF at all"),
+        saved(scene(), "PNG", icc_profile=bytes(3 * 2**20)),
+    ):
+        assert difference(decode(identify(data).source, 64), scene()) < 4
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_blocks": 1}])
+def test_a_jpeg_may_lack_its_end_marker_but_no_more(options):
+    whole = saved(Image.effect_noise((64, 64), 60).convert("RGB"), "JPEG", **options)
+    assert difference(decode(whole[:-2], 8), decode(whole, 8)) == 0
+    for end in range(len(whole) // 2, len(whole) // 2 + 200):
+        with pytest.raises(RowError, match="runcated"):
+            decode(whole[:end], 8)
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "P", "1", "I;16"])
+def test_large_images_take_turns_and_are_reduced_first(mode, monkeypatch):
+    monkeypatch.setattr(pixels, "_LARGE_PIXELS", 10_000)
+    monkeypatch.setattr(pixels, "_PICKED_PIXELS", 10_000)
+    data = saved(Image.new(mode, (400, 400)), "PNG")
+    with ThreadPoolExecutor(1) as threads:
+        with pixels._one_large_image:
+            waiting = threads.submit(decode, data, 50)
+            assert not wait([waiting], timeout=0.05).done
+        assert waiting.result().size == (100, 100)

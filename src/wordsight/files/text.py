@@ -42,3 +42,8 @@ def read_toml(path: Path) -> dict[str, Any]:
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
         raise UsageError(f"cannot read {path}: {reason}") from error
+
+
+def shortened(text: str, most: int = 60) -> str:
+    """For a message that quotes a cell, which may hold a page of text or a whole image."""
+    return text if len(text) <= most else f"{text[: most - 1]}…"
