@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from wordsight.cases import Case
+from wordsight.models.text.abbreviations import ABBREVIATIONS
 from wordsight.reason.probabilities import log_sum
 from wordsight.records import Reply
 
@@ -13,13 +14,17 @@ T = TypeVar("T")
 _REPLY_COUNTS = (1, 8, 32)
 _LEAD_IN = re.compile(r"^(?:(?:the |short )?answer(?: is|\s*:)\s*)+")
 _ECHOED_CONFIDENCE = re.compile(r"\s*\((?:[01]\.\d*|\d+%)\)?.*")
-_NEXT_SENTENCE = re.compile(r"(?<=\w{4})[.!?]\s.*")
+_NO_ABBREVIATION = "".join(rf"(?<!\b{word})" for word in sorted(ABBREVIATIONS) if len(word) > 3)
+_NEXT_SENTENCE = re.compile(rf"(?=[.!?])(?<=\w{{4}}){_NO_ABBREVIATION}[.!?]\s.*")
 _ARTICLE = re.compile(r"^(?:(?:a|an|the) +)+(?=\w)")
 # Flan-T5 at times takes a question for multiple choice, and replies "(iii)" or "b)".
 _OPTION_MARK = re.compile(r"[\[(]?(?:[ivx]+|[a-e\d])[\])]|iii")
 _BARE_MARK = re.compile(r"[ivx]+|[a-e]")
 _EDGES = " \"'`*“”.,;:!?"
 _NEGATIONS = {"no", "not", "non", "neither", "never", "t"}  # the last is from "isn't"
+_DOUBTS = {"cannot", "unable", "unclear", "sorry", "whether", "if"}
+_SUBJECTS = {"it", "there", "he", "she", "they", "this", "that", "the"}
+_NUMBERED = re.compile(r"\(?(\d{1,3})(?:[.):]+(?!\d)|\s|$)(.*)")
 _COLOURS = "red orange yellow green blue purple pink brown black white gray grey silver gold tan"
 _PERCEPTS = {"yes", "no", "and", *_COLOURS.split()}
 _NUMBER_WORDS = "zero one two three four five six seven eight nine ten"
@@ -95,15 +100,32 @@ def pooled(replies: Iterable[Reply]) -> list[Reply]:
     return answers
 
 
-def matching_choice(reply: str, choices: Sequence[str]) -> str | None:
-    """The choice that a reply starts with, or else the only one that it names and affirms."""
+def matching_choice(reply: str, choices: Sequence[str], numbered: Sequence[str] = ()) -> str | None:
+    """The choice that a reply starts with, or else the only one that it names and affirms.
+
+    `numbered` holds the choices as the prompt numbered them, from 1. A number then names one.
+    """
     if reply.strip() in choices:
         return reply.strip()
+    if (mark := _NUMBERED.match(clean(reply))) and 0 < int(mark[1]) <= len(numbered):
+        choice = numbered[int(mark[1]) - 1]
+        agrees = not meaning(mark[2]) or matching_choice(mark[2], choices) == choice
+        return choice if agrees and choice in choices else None
     said = f" {meaning(reply)} "
     phrases = {choice: f" {meaning(choice)} " for choice in choices if meaning(choice)}
     named = [choice for choice, phrase in phrases.items() if said.startswith(phrase)]
-    if not named and _NEGATIONS.isdisjoint(said.split()):
+    named = [choice for choice in named if not _only_negates(choice, reply, choices)]
+    if not named and (_NEGATIONS | _DOUBTS).isdisjoint(said.split()):
         named = [choice for choice, phrase in phrases.items() if phrase in said]
     # "not" is no second answer in "not hateful".
     best = [a for a in named if not any(a != b and phrases[a] in phrases[b] for b in named)]
     return best[0] if len(best) == 1 else None
+
+
+def _only_negates(choice: str, reply: str, choices: Sequence[str]) -> bool:
+    """The first word of "no idea" or "not sure" is no answer. That of "not hateful" may be."""
+    first, _, rest = clean(reply).partition(" ")
+    if first != meaning(choice) or first not in _NEGATIONS or not rest[:1].isalpha():
+        return False
+    following = meaning(rest.split()[0])
+    return following not in _SUBJECTS and following not in map(meaning, choices)
