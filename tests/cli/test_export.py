@@ -3,13 +3,13 @@ from pathlib import Path
 
 import pytest
 
-from wordsight.files.corrections import Corrections
-from wordsight.files.results import one_per_question, read_results
+from wordsight.review.saving import save_answers
+from wordsight.review.state import Review
 
 
 def review(number, answer):
-    part = list(one_per_question(read_results(Path("o.jsonl"))))[number]
-    Corrections(Path("corrections.csv")).save(part, answer, [])
+    opened = Review.open(Path("o.jsonl"), Path("corrections.csv"))
+    save_answers(opened, {opened.entries.all[number]: answer})
 
 
 def exported(cli, *columns):

@@ -24,10 +24,9 @@ def export(
     overwrite: OverwriteFlag = False,
 ) -> None:
     """Save results with your reviewed answers in place of the models'."""
-    from wordsight.files.corrections import Corrections
     from wordsight.files.results import write_results
+    from wordsight.review.state import Review
     from wordsight.runs.outputs import check_names
-    from wordsight.runs.reviewed import with_corrections
 
     if not output:
         raise UsageError("say where to save, as in -o checked.csv")
@@ -47,6 +46,7 @@ def export(
             raise UsageError(f"no answer in {corrections} is about a row of {results}")
 
     counts: Counter[str] = Counter()
-    write_results(output, counting(with_corrections(results, Corrections(corrections).answers())))
+    review = Review.open(results, corrections)
+    write_results(output, counting(row.result for row in review.rows()))
     reviewed = f"{counts.total() - counts['no']:,} of {counts.total():,}"
     log.info("Wrote %s, with your answers in %s rows.", ", ".join(map(str, output)), reviewed)

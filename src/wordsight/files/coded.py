@@ -1,67 +1,126 @@
 """Rows that are already coded, as examples for each variable of a codebook or of `--multi`."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from wordsight.errors import UsageError
-from wordsight.files.inputs import Source, with_present_columns
-from wordsight.files.tables.reading import plain_name
+from wordsight.files.corrections import KEY, answer_in, plain_words
+from wordsight.files.inputs import Source, TableOptions, with_present_columns
+from wordsight.files.tables.reading import open_table, plain_name
 from wordsight.files.tables.rows import as_choices, as_text, choice_named, folded
-from wordsight.records import Example, Variable
+from wordsight.records import Example, Item, Variable
+
+
+@dataclass(frozen=True)
+class _CodedTable:
+    name: str
+    columns: Sequence[str]
+    items: Iterable[Item]
+    roles: Mapping[str, str] = field(default_factory=dict)
+    id_prefix: str = ""
 
 
 def coded_rows(
-    variables: Sequence[Variable], source: Source, examples: Path | None
+    variables: Sequence[Variable],
+    rows: Source | Sequence[Item],
+    examples: Path | Sequence[Item] | None,
 ) -> dict[str, list[Example]]:
     """Each variable's examples: the rows, of the input and of `examples`, with a code for it."""
-    options = replace(source.options, limit=None)
-    tables = [Source(source.path, options)] if source.table else []
-    if examples:
-        tables.append(Source(examples, with_present_columns(examples, options)))
+    tables = list(_tables(rows, examples))
+    corrections = [item for table in tables if KEY in table.columns for item in table.items]
     coded: dict[str, list[Example]] = {}
     for variable in variables:
-        found = [(t, column) for t in tables if (column := _column(variable, t))]
-        if variable.column and tables and not found:
-            names = " or ".join(str(table.path) for table in tables)
+        found = [(t, c) for t in tables if KEY not in t.columns and (c := _column(variable, t))]
+        if variable.column and tables and not (found or corrections):
+            names = " or ".join(table.name for table in tables)
             raise UsageError(f"{variable.name}: there is no column {variable.column!r} in {names}")
         for table, column in found:
-            prefix = "" if table.path == source.path else f"{table.path.name}:"
             coded.setdefault(variable.name, []).extend(
-                Example(replace(item, id=prefix + item.id), _label(variable, code, item.id))
-                for item in table
+                Example(replace(item, id=table.id_prefix + item.id), _label(variable, code, item))
+                for item in table.items
                 if (code := as_text(item.columns.get(column)))
             )
+        if corrected := _corrected(variable, corrections):
+            coded.setdefault(variable.name, []).extend(corrected)
     if examples and not any(coded.values()):
-        raise UsageError(f"{examples} has no codes: name each variable's column in the codebook")
+        cause = (
+            "answers none of the codebook's questions"
+            if corrections
+            else "has no codes: name each variable's column in the codebook"
+        )
+        raise UsageError(f"{tables[-1].name} {cause}")
     return coded
 
 
-def _column(variable: Variable, source: Source) -> str | None:
-    columns = source.table.columns if source.table and variable.column else []
+def _tables(
+    rows: Source | Sequence[Item], examples: Path | Sequence[Item] | None
+) -> Iterator[_CodedTable]:
+    options = TableOptions()
+    if not isinstance(rows, Source):
+        yield _in_memory("the rows", rows)
+    else:
+        options = replace(rows.options, limit=None)
+        if rows.table:
+            yield _in_file(Source(rows.path, options))
+    if isinstance(examples, Path):
+        is_ours = examples.is_file() and KEY in open_table(examples, [KEY]).columns
+        options = TableOptions() if is_ours else with_present_columns(examples, options)
+        is_input = isinstance(rows, Source) and rows.path == examples
+        yield _in_file(Source(examples, options), "" if is_input else f"{examples.name}:")
+    elif examples:
+        yield _in_memory("the examples", examples, "examples:")
+
+
+def _in_file(source: Source, id_prefix: str = "") -> _CodedTable:
+    columns = source.table.columns if source.table else ()
+    return _CodedTable(str(source.path), columns, source, source.roles, id_prefix)
+
+
+def _in_memory(name: str, items: Sequence[Item], id_prefix: str = "") -> _CodedTable:
+    columns = {column: None for item in items for column in item.columns}
+    return _CodedTable(name, list(columns), items, id_prefix=id_prefix)
+
+
+def _column(variable: Variable, table: _CodedTable) -> str | None:
+    columns = table.columns if variable.column else []
     found = next((c for c in columns if plain_name(c) == plain_name(variable.column)), None)
-    if found in source.roles.values():
+    if found in table.roles.values():
         raise UsageError(f"{variable.name}: the models read {found}, so it cannot hold the codes")
     return found
 
 
-def _label(variable: Variable, code: str, row: str) -> str:
+def _label(variable: Variable, code: str, item: Item) -> str:
     if label := choice_named(code, variable.labels or [code]):
         return label
-    raise UsageError(
-        f"row {row} has {code!r} for {variable.name}, which is none of {', '.join(variable.labels)}"
-    )
+    labels = ", ".join(variable.labels)
+    raise UsageError(f"row {item.id} has {code!r} for {variable.name}, which is none of {labels}")
+
+
+def _corrected(variable: Variable, corrections: Iterable[Item]) -> list[Example]:
+    """One table may serve several tasks, so other questions and labels are passed over."""
+    question = plain_words(variable.question)
+    return [
+        Example(replace(item, id=f"corrections:{item.id}"), label)
+        for item in corrections
+        if plain_words(item.question) == question
+        and (item.image or item.description or item.text)
+        and (answer := answer_in(dict(item.columns)))
+        and (label := choice_named(answer, variable.labels or [answer]))
+    ]
 
 
 def tagged_rows(labels: Sequence[str], examples: Sequence[Example]) -> dict[str, list[Example]]:
-    """For `--multi`: an example lists the labels that apply, as a|b, or says none."""
-    names = set(map(folded, labels))
+    """For `--multi`: an example lists the labels that apply, or is a correction about one."""
     coded: dict[str, list[Example]] = {label: [] for label in labels}
     for example in examples:
-        tags = {folded(tag) for tag in as_choices(example.answer)}
-        if not tags <= names:
-            tags = {part.strip() for tag in tags for part in tag.replace(";", ",").split(",")}
-        if strays := tags - names - {"none", ""}:
+        if KEY in example.item.columns:
+            if label := _label_asked(example, labels):
+                coded[label].append(Example(example.item, folded(example.answer)))
+            continue
+        tags = tags_in(example.answer, labels)
+        if strays := tags - set(map(folded, labels)):
             raise UsageError(
                 f"example {example.item.id} has {min(strays)!r}, which is none of the labels; "
                 "write those that apply as a|b, or none"
@@ -70,3 +129,22 @@ def tagged_rows(labels: Sequence[str], examples: Sequence[Example]) -> dict[str,
             rows.append(Example(example.item, "yes" if folded(name) in tags else "no"))
     # A label that no example has, or that all have, could only be taught as a constant.
     return {name: rows for name, rows in coded.items() if len({row.answer for row in rows}) > 1}
+
+
+def tags_in(cell: Any, labels: Sequence[str]) -> set[str]:
+    """The folded tags of a cell that is written as a|b, as a, b or as none."""
+    names = set(map(folded, labels))
+    tags = set(map(folded, as_choices(cell)))
+    if not tags <= names:
+        tags = {part.strip() for tag in tags for part in tag.replace(";", ",").split(",")}
+    return tags - ({"none", ""} - names)
+
+
+def _label_asked(correction: Example, labels: Sequence[str]) -> str | None:
+    if folded(correction.answer) not in ("yes", "no"):
+        return None
+    if named := as_text(correction.item.columns.get("variable")):
+        return choice_named(named, labels)
+    question = folded(correction.item.question)  # version 1 does not name the label
+    asked = [label for label in labels if folded(label).replace("_", " ") in question]
+    return max(asked, key=len, default=None)

@@ -1,8 +1,10 @@
 """The table of reviewed answers, which `--examples` reads as it stands."""
 
 import io
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 
 from filelock import FileLock
@@ -15,13 +17,16 @@ from wordsight.files.folders import JOURNAL_MARK
 from wordsight.files.images import content_hash
 from wordsight.files.results import write_rows
 from wordsight.files.tables.reading import Row, open_table
-from wordsight.files.tables.rows import as_text, choice_named
+from wordsight.files.tables.rows import as_choices, as_text, choice_named, folded
 from wordsight.files.tables.writing import writer_for
 from wordsight.records import Result
 from wordsight.settings import MAX_TEXT_CHARACTERS
 
-TABLE_VERSION = 1
+TABLE_VERSION = 2
 KEY = "review_key"
+PIXEL_KEY = "pixel_key"
+EMPTY = "empty"  # the status where the reviewer found that the image holds no answer
+DRAWN = "drawn"  # the status of a row of the audit sample that has no answer yet
 
 
 class Corrections:
@@ -39,46 +44,16 @@ class Corrections:
         if KEY not in table.columns:
             raise UsageError(f"{self.path} is not a table of corrections: see --corrections")
         rows = list(table.rows())
-        if others := {as_text(row.get("version")) for row in rows} - {"", str(TABLE_VERSION)}:
+        known = {"", *map(str, range(1, TABLE_VERSION + 1))}
+        if others := {as_text(row.get("version")) for row in rows} - known:
             raise UsageError(
-                f"{self.path} has format version {min(others)}; this reads {TABLE_VERSION}"
+                f"{self.path} has format version {min(others)}; this reads up to {TABLE_VERSION}"
             )
         return rows
 
-    def answers(self) -> dict[str, str]:
-        return {as_text(row.get(KEY)): as_text(row.get("answer")) for row in self.rows()}
-
-    def save(self, result: Result, answer: str, images: Sequence[Path | bytes | None]) -> str:
-        """`images` are those of the trace, where they are at hand. Returns the answer as saved."""
-        answer = _checked(answer, result)
-        row = {
-            "id": result.id,
-            **self._evidence(result, images),
-            "question": result.question,
-            "text": result.trace.text,
-            "choices": list(result.trace.choices) or None,
-            "answer": answer,
-            "model_answer": result.answer,
-            # With these three it reads as one of our own tables: no --column is asked for.
-            "status": "confirmed" if answer == result.answer else "corrected",
-            "error": result.error,
-            "version": TABLE_VERSION,
-            KEY: key_of(result),
-        }
-        with self._editing() as rows:
-            if earlier := next((each for each in rows if each.get(KEY) == row[KEY]), None):
-                earlier |= row
-            else:
-                rows.append(row)
-        return answer
-
-    def remove(self, result: Result) -> None:
-        key = key_of(result)
-        with self._editing() as rows:
-            rows[:] = [row for row in rows if row.get(KEY) != key]
-
     @contextmanager
-    def _editing(self) -> Iterator[list[Row]]:
+    def editing(self) -> Iterator[list[Row]]:
+        """Yields the rows, which are written back if the block ends well."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self.path.with_name(f".{self.path.name}{JOURNAL_MARK}.lock")):
             rows = self.rows()
@@ -88,24 +63,37 @@ class Corrections:
             else:
                 self.path.unlink(missing_ok=True)
 
-    def _evidence(self, result: Result, images: Sequence[Path | bytes | None]) -> Row:
-        """The images if all are at hand; and the words, unless those images give them again."""
-        observations = result.trace.observations
-        sides = len({each.image for each in observations})
-        at_hand = [image for image in images if image is not None]
-        if len(at_hand) < max(sides, len(result.trace.images)):
-            at_hand = []
-        if not (at_hand or observations or result.trace.text):
-            raise UsageError("this row has no image, words or text, so it cannot be an example")
-        cells: Row = {}
-        for side, suffix in enumerate(("", "2")):
-            seen = [each for each in observations if each.image == side]
-            written = not at_hand or any(each.model is None for each in seen)
-            cells[f"image{suffix}"] = self._named(at_hand[side]) if side < len(at_hand) else None
-            cells[f"description{suffix}"] = " ".join(each.text for each in seen if written) or None
-        return cells
+    def new_row(
+        self,
+        result: Result,
+        variable: str,
+        images: Sequence[Path | bytes | None],
+        pixels: Sequence[str | None],
+    ) -> Row:
+        """A row with no answer yet. `images` and `pixels` are the trace's, where at hand."""
+        question, text = result.question, result.trace.text
+        known = [each for each in pixels if each]
+        has_pixels = known and len(known) == len(result.trace.images)
+        return {
+            "id": result.id,
+            "name": result.image,
+            **self._evidence(result, images),
+            "variable": variable if variable != question else None,
+            "question": question,
+            "text": text,
+            "choices": list(result.trace.choices) or None,
+            "answer": None,
+            "model_answer": result.answer,
+            # With status, error and version it reads as one of our own tables, with no --column.
+            "status": DRAWN,
+            "error": result.error,
+            "saved": datetime.now(UTC).isoformat(timespec="seconds"),
+            "version": TABLE_VERSION,
+            KEY: review_key(subject_of(result), question, text),
+            PIXEL_KEY: review_key(known, question, text) if has_pixels else None,
+        }
 
-    def _named(self, image: Path | bytes) -> str:
+    def name_of(self, image: Path | bytes) -> str:
         """An upload is kept beside the table. What lies there is named so as to move with it."""
         if isinstance(image, bytes):
             kept = self.path.with_name(f"{self.path.stem}-images") / content_hash(image)[:24]
@@ -116,25 +104,83 @@ class Corrections:
         inside = image.is_relative_to(self.path.parent)
         return image.relative_to(self.path.parent).as_posix() if inside else str(image)
 
+    def _evidence(self, result: Result, images: Sequence[Path | bytes | None]) -> Row:
+        """The images if all are at hand; and the words, unless those images give them again."""
+        observations = result.trace.observations
+        sides = len({each.image for each in observations})
+        at_hand = [image for image in images if image is not None]
+        if len(at_hand) < max(sides, len(result.trace.images)):
+            at_hand = []
+        cells: Row = {}
+        for side, suffix in enumerate(("", "2")):
+            seen = [each for each in observations if each.image == side]
+            written = not at_hand or any(each.model is None for each in seen)
+            cells[f"image{suffix}"] = self.name_of(at_hand[side]) if side < len(at_hand) else None
+            cells[f"description{suffix}"] = " ".join(each.text for each in seen if written) or None
+        return cells
 
-def key_of(result: Result) -> str:
+
+def subject_of(result: Result) -> tuple[str, ...]:
+    """The pictures by their content; where no model saw one, whatever stood in for it."""
+    if seen := tuple(image.sha256 for image in result.trace.images):
+        return seen
+    words = [each.text for each in result.trace.observations]
+    has_content = result.image or words or result.trace.text
+    return (result.image or "", *words) if has_content else (result.id,)
+
+
+def review_key(subject: Sequence[str], question: str, text: str) -> str:
     """The same for the same question about the same thing, in any run."""
-    trace = result.trace
-    seen = [image.sha256 for image in trace.images]
-    subject = seen or [result.image or "", *(each.text for each in trace.observations)]
     # The letter keeps a spreadsheet from reading the key as a number.
-    return "k" + cache_key(result.id, subject, result.question, trace.text, trace.choices)[:20]
+    return "k" + cache_key(subject, plain_words(question), plain_words(text))[:20]
 
 
-def _checked(answer: str, result: Result) -> str:
+def first_version_key(row: Row, subject: Sequence[str], question: str, text: str) -> str:
+    """Version 1 also hashed the id and the labels, which the row itself records."""
+    choices = as_choices(row.get("choices"))
+    return "k" + cache_key(as_text(row.get("id")), subject, question, text, choices)[:20]
+
+
+def plain_words(text: str) -> str:
+    """Saving a table again may change its line ends and how its accents are stored."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def answer_in(row: Row) -> str | None:
+    """None where there is no answer yet; empty where the image holds none."""
+    return as_text(row.get("answer")) or ("" if row.get("status") == EMPTY else None)
+
+
+def answer_cells(answer: str | None, model_answer: str | None) -> Row:
+    status = "confirmed" if answer == model_answer else "corrected"
+    return {
+        "answer": answer or None,
+        "model_answer": model_answer,
+        "status": DRAWN if answer is None else status if answer else EMPTY,
+    }
+
+
+def same_task(row: Row, choices: Sequence[str]) -> bool:
+    """With no question, the labels say what is asked, so most of them must have stayed."""
+    return bool(as_text(row.get("question"))) or similar_labels(row, choices)
+
+
+def similar_labels(row: Row, choices: Sequence[str]) -> bool:
+    before, now = set(map(folded, as_choices(row.get("choices")))), set(map(folded, choices))
+    return 2 * len(before & now) > min(len(before), len(now))
+
+
+def checked_answer(answer: str, result: Result) -> str:
+    """As it is saved. Only an open question's may be empty."""
     answer, choices = answer.strip(), result.trace.choices
     if result.task != "answer":
         raise UsageError("a description has no answer to correct")
-    if not 0 < len(answer) <= MAX_TEXT_CHARACTERS:
-        raise UsageError(f"an answer needs from 1 to {MAX_TEXT_CHARACTERS:,} characters")
-    if known := choice_named(answer, choices or [answer]):
-        return known
-    raise UsageError(f"{answer!r} is not one of this row's choices")
+    if len(answer) > MAX_TEXT_CHARACTERS:
+        raise UsageError(f"an answer may have at most {MAX_TEXT_CHARACTERS:,} characters")
+    known = choice_named(answer, choices or [answer])
+    if known is None:
+        raise UsageError(f"{answer[:80]!r} is not one of this row's labels")
+    return known
 
 
 def _suffix(image: bytes) -> str:

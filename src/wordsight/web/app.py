@@ -9,9 +9,10 @@ from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse, Resp
 from fastapi.staticfiles import StaticFiles
 
 from wordsight.errors import RunStoppedError, WordsightError
-from wordsight.files.corrections import Corrections, key_of
+from wordsight.files.corrections import Corrections
 from wordsight.render.html import STATIC, draw
 from wordsight.render.plain import one_line
+from wordsight.review.state import Review
 from wordsight.web.asking import asking_routes
 from wordsight.web.batcher import Batcher
 from wordsight.web.guards import Guard
@@ -69,10 +70,10 @@ def _pages(models: dict[str, str], reviews: Reviews, corrections: Corrections) -
     def review(review_id: str) -> Response:
         if not (opened := reviews.open.get(review_id)):
             return RedirectResponse("/review", 303)
-        saved = corrections.answers()
+        saved = Review((e.result for e in opened.listing.entries.values()), corrections).answers
         index = [
-            entry.facts() | {"saved": saved.get(key_of(entry.result)) or None}
-            for entry in opened.listing.entries.values()
+            entry.facts() | {"saved": saved.get(number) or None}
+            for number, entry in enumerate(opened.listing.entries.values(), 1)
         ]
         values = {"listing": opened.listing, "uploaded": opened.finder is None}
         return page("review.html", index=index, review_id=review_id, **values)

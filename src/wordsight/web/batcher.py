@@ -16,7 +16,7 @@ LINGER_SECONDS = 0.01
 
 
 @dataclass(frozen=True)
-class Job:
+class Waiting:
     item: Item
     describe: bool
     future: Future[Result] = field(default_factory=Future)
@@ -26,12 +26,12 @@ class Batcher:
     def __init__(self, sight: Wordsight, max_waiting: int = MAX_WAITING) -> None:
         self.sight = sight
         self.max_waiting = max_waiting
-        self._waiting: Queue[Job] = Queue(max_waiting)
+        self._waiting: Queue[Waiting] = Queue(max_waiting)
         threading.Thread(target=self._work, name="wordsight-models", daemon=True).start()
 
     def submit(self, item: Item, describe: bool = False) -> Future[Result]:
         """Raises `queue.Full` when too many are waiting."""
-        job = Job(item, describe)
+        job = Waiting(item, describe)
         self._waiting.put_nowait(job)
         return job.future
 
@@ -45,7 +45,7 @@ class Batcher:
             for describe in (True, False):
                 self._run([job for job in jobs if job.describe == describe], describe)
 
-    def _run(self, jobs: list[Job], describe: bool) -> None:
+    def _run(self, jobs: list[Waiting], describe: bool) -> None:
         run = self.sight.describe_all if describe else self.sight.run
         try:
             for job, result in zip(jobs, run([job.item for job in jobs]), strict=True):

@@ -13,6 +13,7 @@ from wordsight.files.images import identify
 from wordsight.files.results import from_row, plain_data, to_row
 from wordsight.files.tables.reading import Row
 from wordsight.records import Result
+from wordsight.review import saving, state
 from wordsight.web.asking import MULTIPART, Images
 from wordsight.web.reviews import Review, Reviews
 
@@ -43,7 +44,7 @@ def reviewing_routes(reviews: Reviews, corrections: Corrections) -> APIRouter:
         seen = [image.sha256 for image in result.trace.images]
         if seen and images and seen != [identify(image).sha256 for image in images]:
             raise UsageError("these are not the images that the result is about")
-        return corrections.save(result, answer, images if seen else [])
+        return saving.save_asked(corrections, result, answer, images if seen else [], result.answer)
 
     @router.post("/corrections")
     async def correct_result(form: Annotated[Correction, Form(media_type=MULTIPART)]) -> Saved:
@@ -89,13 +90,16 @@ def reviewing_routes(reviews: Reviews, corrections: Corrections) -> APIRouter:
         """Save the right answer for a row, in place of any that was saved before."""
         opened = reviews[review]
         entry = opened.entry(number)
-        answer = corrections.save(entry.result, body.answer, opened.images(entry))
+        one = state.Review([entry.result], corrections, opened.finder)
+        saving.save_answers(one, {one.entries.all[0]: body.answer})
+        answer = one.answers[1]
         return Saved(answer=answer, table=table)
 
     @router.delete("/reviews/{review}/rows/{number}/answer")
     def undo_row(review: str, number: int) -> Saved:
         """Take a row out of the table of corrections."""
-        corrections.remove(reviews[review].entry(number).result)
+        one = state.Review([reviews[review].entry(number).result], corrections)
+        saving.save_answers(one, {one.entries.all[0]: None})
         return Saved(answer="", table=table)
 
     return router
