@@ -28,3 +28,13 @@ def __getattr__(name: str) -> object:
 
         return Wordsight
     raise AttributeError(f"module 'wordsight' has no attribute {name!r}")
+
+
+def _notebook_card(result: Result) -> str:
+    from wordsight.render.html import notebook_card
+
+    return notebook_card(result)
+
+
+# A notebook looks for the card on the result itself, and records import nothing that draws them.
+Result._repr_html_ = _notebook_card  # type: ignore[attr-defined]

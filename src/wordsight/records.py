@@ -151,8 +151,3 @@ class Result:
     error: str | None = None
     trace: Trace = field(default_factory=Trace)
     columns: Mapping[str, Any] = field(default_factory=dict)
-
-    def _repr_html_(self) -> str:
-        from wordsight.render.html import notebook_card
-
-        return notebook_card(self)

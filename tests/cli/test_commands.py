@@ -163,6 +163,44 @@ def test_every_setting_is_an_option_and_in_the_reference(cli):
         assert option in reference
 
 
+def test_help_has_the_common_options_first_and_none_that_the_command_ignores(cli):
+    shown = cli("classify", "--help").out
+    places = [shown.index(f"  {name} ") for name in ("--labels", "--examples", "--column", "--llm")]
+    assert places == sorted(places)
+    assert "--rq-" not in shown
+    assert "--llm" not in cli("describe", "--help").out
+    assert "Other settings" not in cli("ask", "--help").out, "give it a group in cli/help.py"
+
+
+def test_repeated_lists_are_joined(cli):
+    for command in (
+        "classify photos --labels a,b --labels c",
+        "ask photos --choices a --choices b|c",
+    ):
+        assert cli(*command.split(), "--json").rows[0]["trace"]["choices"] == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("module", ["typer", "pydantic", "numpy"])
+def test_ctrl_c_while_the_program_loads_leaves_no_traceback(module):
+    script = f"""
+import signal, sys
+class Interrupter:
+    def find_spec(self, name, *_):
+        if name == {module!r}:
+            try:
+                signal.raise_signal(signal.SIGINT)
+            except KeyboardInterrupt:
+                raise ImportError("as a compiled library would") from None
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.meta_path.insert(0, Interrupter())
+sys.argv[1:] = ["describe", "nowhere"]
+from wordsight.__main__ import main
+main()
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n"), done.stderr[:8]) == (3, 1, "Stopped:")
+
+
 def test_help_imports_nothing_heavy():
     script = "import sys; from wordsight.cli.main import run; run(['--help']); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()

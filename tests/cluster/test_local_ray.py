@@ -17,7 +17,7 @@ from wordsight.files.cache import features_store
 EXAMPLES = Path(__file__).parents[2] / "examples"
 LLM, VISION = "google/flan-t5-small", "HuggingFaceTB/SmolVLM-256M-Instruct"
 IN_SMALL_WINDOWS = """
-from wordsight.cli.main import main
+from wordsight.__main__ import main
 from wordsight.runs import windows
 windows.WINDOW_IMAGES = 1
 main()

@@ -10,7 +10,7 @@ from wordsight.errors import RunStoppedError, UsageError
 from wordsight.records import Item
 from wordsight.runs.cluster.feed import MOST_TRIES, Feed, by_image
 from wordsight.runs.cluster.serialise import pack
-from wordsight.runs.cluster.sizing import Crew, plan_crew
+from wordsight.runs.cluster.sizing import WORKER_BYTES, WorkerPlan, plan_workers
 from wordsight.runs.windows import Window, in_order, windows
 
 
@@ -18,24 +18,47 @@ def node(cores, gigabytes=256, gpus=0):
     return {"CPU": cores, "memory": gigabytes * 1e9, "GPU": gpus}
 
 
+def on_cores(workers, cores, waits=False):
+    return WorkerPlan(workers, cores, memory=WORKER_BYTES, waits=waits)
+
+
 @pytest.mark.parametrize(
-    ("nodes", "workers", "crew"),
+    ("machine", "workers", "plan"),
     [
-        ([node(2)], None, Crew(1, 2, 0)),
-        ([node(2)], 2, Crew(2, 1, 0)),
-        ([node(16, gigabytes=9)], None, Crew(2, 8, 0)),
-        ([node(8, gigabytes=3)], None, Crew(1, 8, 0)),
-        ([node(0), node(16), node(16)], None, Crew(8, 4, 0)),
-        ([node(6), node(6)], 3, Crew(3, 3, 0)),
-        ([node(4), node(32, gpus=4), node(16, gpus=1)], None, Crew(5, 8, 1)),
+        (node(2), None, WorkerPlan(1, 2)),
+        (node(2, gigabytes=5), 2, WorkerPlan(2, 1)),
+        (node(16, gigabytes=9), None, WorkerPlan(2, 8)),
+        (node(8, gigabytes=3), None, WorkerPlan(1, 8)),
     ],
 )
-def test_workers_fit_the_cores_memory_and_gpus(nodes, workers, crew):
-    assert plan_crew(nodes, workers, may_use_gpus=True) == crew
+def test_workers_share_one_machine(machine, workers, plan):
+    assert plan_workers([machine], workers, "auto", may_grow=False) == plan
 
 
-def test_device_cpu_leaves_gpus_alone():
-    assert plan_crew([node(8, gpus=1)], None, may_use_gpus=False) == Crew(2, 4, 0)
+@pytest.mark.parametrize(
+    ("nodes", "workers", "device", "plan"),
+    [
+        ([node(0), node(16), node(16)], None, "auto", on_cores(8, 4)),
+        ([node(6), node(6)], 3, "auto", on_cores(3, 3)),
+        ([node(4), node(32, gpus=4), node(16, gpus=1)], None, "auto", WorkerPlan(5, 8, 1)),
+        ([node(8, gpus=1)], None, "cpu", on_cores(2, 4)),
+        # A small head beside large nodes.
+        ([node(1, gigabytes=2), node(64, 64), node(64, 64)], None, "auto", on_cores(32, 4)),
+        ([node(2, gigabytes=8), node(64, 64)], None, "auto", on_cores(16, 4)),
+        ([node(2, gigabytes=8), node(64, 64)], 4, "auto", on_cores(4, 16)),
+        # Nodes that are scaled to zero.
+        ([node(4, gigabytes=8)], 8, "cuda", WorkerPlan(8, 1, gpus=1, waits=True)),
+        ([node(0)], None, "cuda", WorkerPlan(1, 1, gpus=1, waits=True)),
+        ([node(4, gigabytes=8)], 4, "auto", on_cores(4, 4, waits=True)),
+    ],
+)
+def test_workers_fit_the_nodes_or_ask_for_more(nodes, workers, device, plan):
+    assert plan_workers(nodes, workers, device, may_grow=True) == plan
+
+
+def test_one_machine_does_not_wait_for_a_gpu():
+    with pytest.raises(UsageError, match="no GPU"):
+        plan_workers([node(8)], None, "cuda", may_grow=False)
 
 
 def test_an_images_rows_share_a_window_and_return_to_their_places():

@@ -3,16 +3,16 @@
 import errno
 import io
 import logging
-import signal
 import sys
 from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 
-from wordsight import __version__
 from wordsight.cli import cache, commands, evaluation, export, fluency, web
+from wordsight.cli.help import GroupedHelp
 from wordsight.errors import RunStoppedError, WordsightError
+from wordsight.release import VERSION
 from wordsight.render.plain import one_line
 
 UNUSABLE, STOPPED = 2, 3
@@ -38,6 +38,8 @@ app.command()(web.report)
 app.command()(web.serve)
 app.command()(export.export)
 app.add_typer(cache.app, name="cache")
+for _command in app.registered_commands:
+    _command.cls = GroupedHelp
 
 
 @app.callback(invoke_without_command=True)
@@ -46,7 +48,7 @@ def _root(
     version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
 ) -> None:
     if version:
-        typer.echo(f"wordsight {__version__}")
+        typer.echo(f"wordsight {VERSION}")
         raise typer.Exit
     if context.invoked_subcommand is None:
         typer.echo(context.get_help())
@@ -89,7 +91,6 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's stop is a Ctrl-C
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     sys.exit(run())

@@ -120,6 +120,8 @@ def _setting_option(name: str) -> Any:
     )
     if literal := next((kind for kind in kinds if get_origin(kind) is Literal), None):
         metavar = "|".join(map(str, get_args(literal)))
+    if name == "examples":
+        metavar = "TABLE|FOLDER"
     if is_list(name):
         metavar = "A,B"
     default = (

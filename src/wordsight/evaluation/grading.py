@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from wordsight.errors import UsageError
-from wordsight.evaluation.datasets.benchmark import Benchmark, Case, Prediction
+from wordsight.evaluation.datasets.benchmark import Benchmark, Prediction, Problem
 from wordsight.evaluation.datasets.catalogue import Selection
 from wordsight.evaluation.metrics.intervals import Estimate, estimate, widened
 from wordsight.evaluation.metrics.marks import Mark, Metric
@@ -24,7 +24,7 @@ def prediction_in(result: Result) -> Prediction | None:
     return Prediction(result.answer, confidence=result.confidence, probabilities=odds)
 
 
-def grade(benchmark: Benchmark, case: Case, prediction: Prediction | None) -> Mark:
+def grade(benchmark: Benchmark, case: Problem, prediction: Prediction | None) -> Mark:
     given = prediction or Prediction("")
     scores = benchmark.item_scores(case, given)
     return Mark(
@@ -40,7 +40,7 @@ def grade(benchmark: Benchmark, case: Case, prediction: Prediction | None) -> Ma
     )
 
 
-def graded(selection: Selection, case: Case, result: Result) -> Result:
+def graded(selection: Selection, case: Problem, result: Result) -> Result:
     """The result with all that `compare` and `report` need, so that they need no data."""
     mark = grade(selection.benchmark, case, prediction_in(result))
     ours = {

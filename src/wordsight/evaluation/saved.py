@@ -6,7 +6,7 @@ from pathlib import Path
 
 from wordsight.errors import UsageError
 from wordsight.evaluation.comparison import Run
-from wordsight.evaluation.datasets.table import Table, labelled_case
+from wordsight.evaluation.datasets.table import OwnTable, labelled_case
 from wordsight.evaluation.grading import grade, mark_in, prediction_in
 from wordsight.evaluation.metrics.marks import Mark
 from wordsight.files.inputs import ANSWER_ROLES
@@ -34,10 +34,10 @@ def read_run(path: Path, name: str) -> Run:
         )
         marks.append(mark_in(result) if is_graded else _plain_mark(result))
         questions.append(result.question)
-        benchmarks.add(result.columns["benchmark"] if is_graded else Table.name)
+        benchmarks.add(result.columns["benchmark"] if is_graded else OwnTable.name)
     if len(benchmarks) != 1:
         raise UsageError(f"{path} {'mixes several benchmarks' if benchmarks else 'is empty'}")
-    if benchmarks == {Table.name} and len({mark.id for mark in marks}) < len(marks):
+    if benchmarks == {OwnTable.name} and len({mark.id for mark in marks}) < len(marks):
         # `ask` gives a row's id to each of its questions.
         marks = [replace(m, id=f"{m.id}: {q}") for m, q in zip(marks, questions, strict=True)]
     asked = {mark.id: question for mark, question in zip(marks, questions, strict=True)}
@@ -50,5 +50,5 @@ def _plain_mark(result: Result) -> Mark:
     label = next(filter(None, (as_text(cells.get(role)) for role in ANSWER_ROLES)), "")
     item = Item(id=result.id, choices=result.trace.choices)
     group = result.trace.images[0].sha256 if result.trace.images else result.image or result.id
-    mark = grade(Table(), labelled_case(item, label, group), prediction_in(result))
+    mark = grade(OwnTable(), labelled_case(item, label, group), prediction_in(result))
     return mark if label else replace(mark, right_answer=None, scores={})

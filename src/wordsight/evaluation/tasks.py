@@ -10,7 +10,7 @@ from typing import Any
 from wordsight.errors import UsageError
 from wordsight.evaluation import DEFAULT_FOLDS
 from wordsight.evaluation.datasets.catalogue import Selection, load, select
-from wordsight.evaluation.datasets.table import Table, table_split
+from wordsight.evaluation.datasets.table import OwnTable, table_split
 from wordsight.evaluation.runner import Evaluation
 from wordsight.files.atomic import replacing
 from wordsight.files.inputs import Source, TableOptions, read_examples
@@ -41,7 +41,7 @@ class Task:
     table: TableOptions = field(default_factory=TableOptions)
 
     def select(self, seed: int) -> Selection:
-        if self.benchmark != Table.name:
+        if self.benchmark != OwnTable.name:
             for name in ("folds", "question", "labels"):
                 if getattr(self, name) is not None:
                     raise UsageError(f"--{name} is for eval table; {self.benchmark} has its own")
@@ -49,7 +49,7 @@ class Task:
         if self.split:
             raise UsageError("a table has no splits: use --folds or --half")
         split = table_split(self._rows(), self.folds or DEFAULT_FOLDS, seed)
-        return select(Table(), "", split, self.half, self.table.limit)
+        return select(OwnTable(), "", split, self.half, self.table.limit)
 
     def _rows(self) -> list[Example]:
         rows = read_examples(self.data, self.table, plain_ids=True)
@@ -154,7 +154,7 @@ def _submission_path(
     """A split with no answers gets a submission file even if none was asked for."""
     benchmark = selection.benchmark
     if wanted:
-        if isinstance(benchmark, Table):
+        if isinstance(benchmark, OwnTable):
             raise UsageError("a table has no submission format: use -o")
         if wanted.resolve() in [path.resolve() for path in outputs]:
             raise UsageError(f"{wanted} cannot hold both the results and the submission")

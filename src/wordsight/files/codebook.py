@@ -20,7 +20,7 @@ _Text = Annotated[
 ]
 
 
-class _Entry(BaseModel):
+class _WrittenVariable(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     name: _Text
@@ -57,7 +57,7 @@ def _variable(written: Mapping[str, Any], place: str) -> Variable:
         definitions = {label: text for label, text in defined.items() if text}
         written = {"definitions": definitions, **written, "labels": list(defined)}
     try:
-        entry = _Entry(**written)
+        entry = _WrittenVariable(**written)
     except ValidationError as error:
         raise UsageError(f"{place}, {first_fault(error)}") from error
     labels = tuple(entry.labels or entry.definitions)

@@ -52,13 +52,15 @@ class Settings(LabellingSettings, ObserverSettings, MethodSettings):
     descriptions: Path | None = Field(
         None, description="Ready-made words for the images, such as the output of describe."
     )
-    examples: Path | None = Field(None, description="A labelled table to draw examples from.")
+    examples: Path | None = Field(
+        None, description="Examples to learn from: a labelled table, or a subfolder for each label."
+    )
     shots: int | None = Field(
         None, ge=0, le=100, description="Examples in each prompt. By default 3; 0 if calibrated."
     )
     select: Literal["similar", "random"] = Field("similar", description="How to pick examples.")
     min_confidence: float = Field(
-        0.0, ge=0, le=1, description="Set needs_review on answers that are less sure than this."
+        0.5, ge=0, le=1, description="Set needs_review on answers that are less sure than this."
     )
     seed: int = Field(0, description="Seed for random choices.")
     device: str = Field(

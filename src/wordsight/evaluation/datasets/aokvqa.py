@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from wordsight.evaluation.datasets.benchmark import Benchmark, Case, Prediction, Split
+from wordsight.evaluation.datasets.benchmark import Benchmark, Prediction, Problem, Split
 from wordsight.evaluation.datasets.data_folder import DataFolder, check_split, parsing
 from wordsight.evaluation.metrics import answers
 from wordsight.evaluation.metrics.marks import (
@@ -34,7 +34,7 @@ class Aokvqa(Benchmark):
     def read(self, data: DataFolder, split: str) -> Split:
         check_split(split, ["train", "val", "test"])
 
-        def training(fold: str) -> list[Case]:
+        def training(fold: str) -> list[Problem]:
             cases = _cases(data, "train")
             return [case for case in cases if case.fold == fold and case.kind != DIFFICULT]
 
@@ -43,7 +43,7 @@ class Aokvqa(Benchmark):
     def shape(self, answer: str) -> str:
         return answers.with_number_words(answer)
 
-    def item_scores(self, case: Case, prediction: Prediction) -> dict[str, float]:
+    def item_scores(self, case: Problem, prediction: Prediction) -> dict[str, float]:
         if case.kind == DIFFICULT:
             return {}
         matches = case.references.count(self.submitted(case.item, prediction))
@@ -76,7 +76,7 @@ class Aokvqa(Benchmark):
         return json.dumps(questions)
 
 
-def _cases(data: DataFolder, split: str) -> list[Case]:
+def _cases(data: DataFolder, split: str) -> list[Problem]:
     path = data.file(f"aokvqa_v1p0_{split}.json")
     cases = []
     with parsing(path):
@@ -86,10 +86,10 @@ def _cases(data: DataFolder, split: str) -> list[Case]:
             item = Item(row["question_id"], image, image_name=name, question=row["question"])
             kind = DIFFICULT if row.get("difficult_direct_answer") else ""
             written = tuple(row.get("direct_answers") or ())
-            cases.append(Case(item, group, written, fold=DIRECT, kind=kind))
+            cases.append(Problem(item, group, written, fold=DIRECT, kind=kind))
 
             item = replace(item, id=item.id + ID_ENDINGS[CHOICE], choices=tuple(row["choices"]))
             right = row.get("correct_choice_idx")
             option = () if right is None else (item.choices[right],)
-            cases.append(Case(item, group, option, fold=CHOICE))
+            cases.append(Problem(item, group, option, fold=CHOICE))
     return cases

@@ -14,7 +14,7 @@ from wordsight.records import Item
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class Problem:
     """An item, and beside it all that must never reach its prompt."""
 
     item: Item
@@ -32,8 +32,8 @@ class Case:
 
 @dataclass(frozen=True)
 class Split:
-    cases: Sequence[Case]
-    training: Callable[[str], Iterable[Case]]  # by fold; read only if examples are wanted
+    cases: Sequence[Problem]
+    training: Callable[[str], Iterable[Problem]]  # by fold; read only if examples are wanted
     note: str = ""  # how the protocol departs from the published one
 
 
@@ -66,7 +66,7 @@ class Benchmark:
     def submitted(self, item: Item, prediction: Prediction) -> str:
         return prediction.text if prediction.shaped or item.choices else self.shape(prediction.text)
 
-    def item_scores(self, case: Case, prediction: Prediction) -> dict[str, float]:
+    def item_scores(self, case: Problem, prediction: Prediction) -> dict[str, float]:
         """From 0 to 1 by name, the official one first. Empty if the case does not count."""
         return {"accuracy": float(self.submitted(case.item, prediction) == case.references[0])}
 

@@ -8,16 +8,16 @@ from pathlib import Path
 
 from wordsight.errors import UsageError
 from wordsight.evaluation.datasets.aokvqa import Aokvqa
-from wordsight.evaluation.datasets.benchmark import Benchmark, Case, Split
+from wordsight.evaluation.datasets.benchmark import Benchmark, Problem, Split
 from wordsight.evaluation.datasets.data_folder import DataFolder
 from wordsight.evaluation.datasets.memes import HatefulMemes, Mami
 from wordsight.evaluation.datasets.mvsa import Mvsa
 from wordsight.evaluation.datasets.nlvr2 import Nlvr2
-from wordsight.evaluation.datasets.table import Table
+from wordsight.evaluation.datasets.table import OwnTable
 from wordsight.evaluation.datasets.vqa import Okvqa, Vqav2
 
 BENCHMARKS: dict[str, Benchmark] = {
-    kind.name: kind() for kind in (Okvqa, Aokvqa, Vqav2, Nlvr2, HatefulMemes, Mami, Mvsa, Table)
+    kind.name: kind() for kind in (Okvqa, Aokvqa, Vqav2, Nlvr2, HatefulMemes, Mami, Mvsa, OwnTable)
 }
 HALVES = ("fit", "report")
 
@@ -39,7 +39,7 @@ class Selection:
     split_name: str
     split: Split
     half: str | None
-    cases: Sequence[Case]
+    cases: Sequence[Problem]
 
     @property
     def has_answers(self) -> bool:
@@ -72,7 +72,7 @@ def load(
     limit: int | None = None,
 ) -> Selection:
     benchmark = benchmark_named(name)
-    if isinstance(benchmark, Table):
+    if isinstance(benchmark, OwnTable):
         raise UsageError("a table is scored by `wordsight eval table` and `wordsight compare`")
     split = split or benchmark.default_split
     return select(benchmark, split, benchmark.read(DataFolder(data), split), half, limit)

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from wordsight.evaluation.datasets.benchmark import Case, Split
+from wordsight.evaluation.datasets.benchmark import Problem, Split
 
 
-def cross_validation(cases: Sequence[Case], folds: int, seed: int, note: str = "") -> Split:
+def cross_validation(cases: Sequence[Problem], folds: int, seed: int, note: str = "") -> Split:
     """A group stays in one fold, and each label is spread evenly over the folds."""
     labels = {case.group: case.right_answer or "" for case in cases}
     sizes = Counter(labels.values())

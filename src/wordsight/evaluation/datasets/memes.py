@@ -6,7 +6,7 @@ from pathlib import Path
 
 from wordsight.errors import UsageError
 from wordsight.evaluation.datasets import wording
-from wordsight.evaluation.datasets.benchmark import Case, Prediction, Split
+from wordsight.evaluation.datasets.benchmark import Prediction, Problem, Split
 from wordsight.evaluation.datasets.data_folder import (
     DataFolder,
     check_split,
@@ -31,7 +31,7 @@ class HatefulMemes(LabelledBenchmark):
         check_split(split, ["train", "dev", "test", *seen])
         return Split(self._cases(data, split), lambda fold: self._cases(data, "train"))
 
-    def _cases(self, data: DataFolder, split: str) -> list[Case]:
+    def _cases(self, data: DataFolder, split: str) -> list[Problem]:
         # The second release renamed the first one's dev and test to dev_seen and test_seen.
         stem = split.removesuffix("_seen")
         names = [split, f"{stem}_seen", stem] if stem in ("dev", "test") else [split]
@@ -40,7 +40,7 @@ class HatefulMemes(LabelledBenchmark):
         with parsing(path):
             for row in read_json_lines(path):
                 item = self.item(_meme_id(row["id"]), data.image(row["img"]), row["text"])
-                cases.append(Case(item, item.id, self.wording.references(row.get("label"))))
+                cases.append(Problem(item, item.id, self.wording.references(row.get("label"))))
         return cases
 
     def metrics(self, marks: Sequence[Mark]) -> dict[str, Metric]:
@@ -79,7 +79,7 @@ class Mami(LabelledBenchmark):
         check_split(split, ["train", "test"])
         return Split(self._cases(data, split), lambda fold: self._cases(data, "train"))
 
-    def _cases(self, data: DataFolder, split: str) -> list[Case]:
+    def _cases(self, data: DataFolder, split: str) -> list[Problem]:
         path = data.file("training.csv" if split == "train" else "Test.csv")
         labels = self._test_labels(data) if split == "test" else {}
         cases = []
@@ -92,7 +92,7 @@ class Mami(LabelledBenchmark):
                     raise UsageError(f"test_labels.txt has no label for {meme}")
                 item = self.item(meme, path.parent / meme, row["Text Transcription"])
                 code = labels.get(meme, row.get("misogynous"))
-                cases.append(Case(item, meme, self.wording.references(code)))
+                cases.append(Problem(item, meme, self.wording.references(code)))
         return cases
 
     def _test_labels(self, data: DataFolder) -> dict[str, str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import chardet
 
 from wordsight.evaluation.datasets import wording
-from wordsight.evaluation.datasets.benchmark import Case, Split
+from wordsight.evaluation.datasets.benchmark import Problem, Split
 from wordsight.evaluation.datasets.data_folder import DataFolder, check_split, parsing, read_lines
 from wordsight.evaluation.datasets.folds import cross_validation
 from wordsight.evaluation.datasets.labelled import LabelledBenchmark
@@ -33,11 +33,11 @@ class Mvsa(LabelledBenchmark):
             rows = [line.split(",") for line in read_lines(path)]
             posts = [self._case(data, post, self.wording.label(code)) for post, code, *_ in rows]
 
-        def part(name: str, fold: str) -> list[Case]:
+        def part(name: str, fold: str) -> list[Problem]:
             with parsing(path := data.file(f"{name}_{fold}.txt")):
                 return [replace(posts[int(row)], fold=fold) for row in read_lines(path)]
 
-        cases: dict[str, Case] = {}
+        cases: dict[str, Problem] = {}
         for fold in range(1, FOLDS + 1):
             for case in part(split, str(fold)):
                 unique = f"{case.group}:{fold}" if case.group in cases else case.group
@@ -47,7 +47,7 @@ class Mvsa(LabelledBenchmark):
         in_order = sorted(cases.values(), key=lambda case: order[case.group])
         return Split(in_order, lambda fold: part("train", fold))
 
-    def _joint_labels(self, data: DataFolder) -> list[Case]:
+    def _joint_labels(self, data: DataFolder) -> list[Problem]:
         """Neutral yields to the other label, and a post with opposite labels is dropped."""
         cases = []
         with parsing(path := data.file("labelResultAll.txt")):
@@ -57,13 +57,13 @@ class Mvsa(LabelledBenchmark):
                     cases.append(self._case(data, post, next(iter(opinions), "neutral")))
         return cases
 
-    def _case(self, data: DataFolder, post: str, label: str) -> Case:
+    def _case(self, data: DataFolder, post: str, label: str) -> Problem:
         item = self.item(post, data.image(f"data/{post}.jpg"), "")
         if data.has(f"{post}.txt"):
             item = replace(item, text=_post_text(data.file(f"{post}.txt")))
         else:
             item = replace(item, problem=f"expected the post's text at {data.root}/data/{post}.txt")
-        return Case(item, post, (label,))
+        return Problem(item, post, (label,))
 
     def metrics(self, marks: Sequence[Mark]) -> dict[str, Metric]:
         return {"fold_accuracy": fold_mean(marks)} | super().metrics(marks)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from wordsight.evaluation.datasets import wording
-from wordsight.evaluation.datasets.benchmark import Case, Split
+from wordsight.evaluation.datasets.benchmark import Problem, Split
 from wordsight.evaluation.datasets.data_folder import (
     DataFolder,
     check_split,
@@ -24,7 +24,7 @@ class Nlvr2(LabelledBenchmark):
         check_split(split, ["train", "dev", "test1", "test2"])
         return Split(self._cases(data, split), lambda fold: self._cases(data, "train"))
 
-    def _cases(self, data: DataFolder, split: str) -> list[Case]:
+    def _cases(self, data: DataFolder, split: str) -> list[Problem]:
         path = data.file(f"{split}.json")
         cases = []
         with parsing(path):
@@ -33,7 +33,7 @@ class Nlvr2(LabelledBenchmark):
                 left, right = (data.image(f"{image_set}-{pair}-img{at}.png") for at in (0, 1))
                 item = self.item(row["identifier"], left, row["sentence"], right)
                 # The pairs of a set share their sentences, so the set is what is independent.
-                cases.append(Case(item, image_set, self.wording.references(row.get("label"))))
+                cases.append(Problem(item, image_set, self.wording.references(row.get("label"))))
         return cases
 
     def metrics(self, marks: Sequence[Mark]) -> dict[str, Metric]:

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from wordsight.errors import RowError, UsageError
-from wordsight.evaluation.datasets.benchmark import Benchmark, Case, Split
+from wordsight.evaluation.datasets.benchmark import Benchmark, Problem, Split
 from wordsight.evaluation.datasets.folds import cross_validation
 from wordsight.evaluation.metrics.answers import with_digits
 from wordsight.evaluation.metrics.marks import Mark, Metric, confident_half
@@ -15,7 +15,7 @@ from wordsight.records import Example, Item
 OPEN = "open"
 
 
-class Table(Benchmark):
+class OwnTable(Benchmark):
     name = "table"
     protocol = "accuracy against the table's labels"
     learns = True
@@ -28,11 +28,11 @@ class Table(Benchmark):
         return super().metrics(marks) | (confident_half(marks, "accuracy") if is_open else {})
 
 
-def labelled_case(item: Item, label: str, group: str) -> Case:
+def labelled_case(item: Item, label: str, group: str) -> Problem:
     """The label is spelt as its choice is, so that "Cat" in a table meets "cat" in --labels."""
     if not item.choices:
-        return Case(item, group, (with_digits(label),), kind=OPEN)
-    return Case(item, group, (choice_named(label, item.choices) or label,))
+        return Problem(item, group, (with_digits(label),), kind=OPEN)
+    return Problem(item, group, (choice_named(label, item.choices) or label,))
 
 
 def table_split(rows: Sequence[Example], folds: int, seed: int) -> Split:

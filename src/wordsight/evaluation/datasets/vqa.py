@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from wordsight.errors import UsageError
-from wordsight.evaluation.datasets.benchmark import Benchmark, Case, Prediction, Split
+from wordsight.evaluation.datasets.benchmark import Benchmark, Prediction, Problem, Split
 from wordsight.evaluation.datasets.data_folder import DataFolder, check_split, parsing
 from wordsight.evaluation.metrics import answers
 from wordsight.evaluation.metrics.marks import Mark, Metric, confident_half, mean, score_means
@@ -34,7 +34,7 @@ class Vqav2(Benchmark):
         cases = self._cases(data, self.subsets.get(split, split))
         return Split(cases, lambda fold: self._cases(data, "train2014"))
 
-    def _cases(self, data: DataFolder, subset: str) -> list[Case]:
+    def _cases(self, data: DataFolder, subset: str) -> list[Problem]:
         path = data.file(f"{self.file_prefix}OpenEnded_mscoco_{subset}_questions.json")
         notes = None
         if not subset.startswith("test"):
@@ -54,13 +54,13 @@ class Vqav2(Benchmark):
                 name, image = images[image_id]
                 item = Item(question_id, image, image_name=name, question=row["question"])
                 references, raw, kind = notes[question_id] if notes else ((), (), "")
-                cases.append(Case(item, str(image_id), references, raw, kind=kind))
+                cases.append(Problem(item, str(image_id), references, raw, kind=kind))
         return cases
 
     def shape(self, answer: str) -> str:
         return answers.with_digits(answer)
 
-    def item_scores(self, case: Case, prediction: Prediction) -> dict[str, float]:
+    def item_scores(self, case: Problem, prediction: Prediction) -> dict[str, float]:
         official = answers.official_accuracy(self.submitted(case.item, prediction), case.references)
         written = case.raw_references or case.references
         return {
@@ -100,7 +100,7 @@ class Okvqa(Vqav2):
     def shape(self, answer: str) -> str:
         return answers.stemmed(answer)
 
-    def item_scores(self, case: Case, prediction: Prediction) -> dict[str, float]:
+    def item_scores(self, case: Problem, prediction: Prediction) -> dict[str, float]:
         scores = super().item_scores(case, prediction)
         if case.raw_references:
             text = prediction.text if prediction.shaped else answers.with_digits(prediction.text)

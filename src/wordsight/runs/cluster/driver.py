@@ -25,7 +25,7 @@ from wordsight.runs.cluster.connection import connected, failures_as_stops
 from wordsight.runs.cluster.feed import Feed, by_image
 from wordsight.runs.cluster.rpc import Line, beside_driver, serving
 from wordsight.runs.cluster.serialise import pack
-from wordsight.runs.cluster.sizing import Crew, plan_crew
+from wordsight.runs.cluster.sizing import WorkerPlan, plan_workers
 from wordsight.runs.cluster.worker import Worker, window_numbers
 from wordsight.runs.windows import Kind, Window, Work, in_order, windows
 
@@ -40,14 +40,14 @@ def drive(
     settings, parcel = models.settings, pack(work)
     with connected(str(settings.ray)), failures_as_stops():
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-        crew = plan_crew(nodes, settings.workers, may_use_gpus=settings.device != "cpu")
-        log.info("On Ray: %s.", crew)
-        cut = windows(by_image(items), bool(crew.gpus), kind)
+        plan = plan_workers(nodes, settings.workers, settings.device, settings.ray != "local")
+        log.info("On Ray: %s.", plan)
+        cut = windows(by_image(items), bool(plan.gpus), kind)
         with (
-            closing(Feed(cut, WINDOWS_A_WORKER * crew.workers)) as feed,
+            closing(Feed(cut, WINDOWS_A_WORKER * plan.workers)) as feed,
             closing(_Server(models)) as server,
             serving(_services(parcel, feed, server)) as line,
-            closing(_outcomes(line, crew)) as outcomes,
+            closing(_outcomes(line, plan)) as outcomes,
         ):
             yield from in_order(_finished(feed, outcomes))
 
@@ -87,7 +87,7 @@ class _Server:
         self._stop = self._stop or RunStoppedError("the run has ended")
 
 
-def _outcomes(line: Line, crew: Crew) -> Generator[tuple[int, Any], None, None]:
+def _outcomes(line: Line, plan: WorkerPlan) -> Generator[tuple[int, Any], None, None]:
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)
     # Ray Data counts the one seed below, and not the numbers that come of it.
     warnings.filterwarnings("ignore", "The minimum number of concurrent actors")
@@ -101,9 +101,10 @@ def _outcomes(line: Line, crew: Crew) -> Generator[tuple[int, Any], None, None]:
         Worker,
         fn_constructor_args=[line, release.VERSION],
         batch_size=1,
-        compute=ray.data.ActorPoolStrategy(size=crew.workers, max_tasks_in_flight_per_actor=2),
-        num_cpus=crew.cores,
-        num_gpus=crew.gpus,
+        compute=ray.data.ActorPoolStrategy(size=plan.workers, max_tasks_in_flight_per_actor=2),
+        num_cpus=plan.cores,
+        num_gpus=plan.gpus,
+        memory=plan.memory or None,
     )
     for batch in outcomes.iter_batches(batch_size=None, prefetch_batches=0, batch_format="pyarrow"):
         for row in batch.to_pylist():
