@@ -132,6 +132,7 @@ class Trace:
     calls: tuple[Call, ...] = ()
     cuts: tuple[str, ...] = ()  # whatever a model did not get: text, examples, frames, characters
     calibration: Calibration | None = None
+    code_column: str | None = None  # where a codebook says that the user's own codes are
     variables: Mapping[str, "Result"] = field(default_factory=dict)  # of a codebook, by name
 
 

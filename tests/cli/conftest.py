@@ -22,7 +22,12 @@ def cli(tmp_path, monkeypatch, capsys):
     def command(*arguments, script=None, revision="1"):
         llm = ScriptedModel(script, "llm", identity=f"llm {revision}")
         vision = ScriptedModel(script, "vision", identity="vision")
-        monkeypatch.setattr(api, "Wordsight", lambda **o: real(**o, llm=llm, vision=vision))
+
+        class Scripted(real):
+            def __init__(self, **options):
+                super().__init__(**options, llm=llm, vision=vision)
+
+        monkeypatch.setattr(api, "Wordsight", Scripted)
         # A new cache each time shows what the journal alone remembers.
         command.runs += 1
         monkeypatch.setenv("WORDSIGHT_CACHE", str(tmp_path / f"cache{command.runs}"))

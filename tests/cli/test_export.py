@@ -45,7 +45,10 @@ def test_a_row_of_several_labels_is_summed_up_again(cli):
         ("o.jsonl -o corrections.csv --overwrite", "never replaced"),
         ("o.jsonl -o other.jsonl", "exists"),
         ("o.jsonl -o new.csv --corrections gone.csv", "there is no file gone.csv"),
-        ("other.jsonl -o new.csv", "no answer in corrections.csv is about"),
+        (
+            "other.jsonl -o new.csv --corrections corrections.csv",
+            "no answer in corrections.csv is about",
+        ),
     ],
 )
 def test_refusals_leave_every_file_as_it_was(cli, arguments, message):

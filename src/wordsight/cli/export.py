@@ -1,52 +1,65 @@
 """`export`: the end of a review."""
 
-import logging
-from collections import Counter
-from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from wordsight.cli.options import OutputFiles, OverwriteFlag
+from wordsight.cli.web import ImageRoot
 from wordsight.errors import UsageError
-from wordsight.records import Result
 
-log = logging.getLogger(__name__)
+ResultsFile = Annotated[Path, typer.Argument(metavar="RESULTS", help="A .jsonl results file.")]
+CorrectionsFile = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="Your answers from serve. Default: corrections.csv, if it exists."
+    ),
+]
+NoCorrections = Annotated[
+    bool, typer.Option("--no-corrections", help="Use the models' answers alone.")
+]
 
 
 def export(
-    results: Annotated[Path, typer.Argument(metavar="RESULTS", help="A .jsonl results file.")],
+    results: ResultsFile,
     output: OutputFiles = None,
-    corrections: Annotated[
-        Path, typer.Option(metavar="FILE", help="The table that serve saved your answers in.")
-    ] = Path("corrections.csv"),
+    folders: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Copy the images into a subfolder for each label."),
+    ] = None,
+    label_studio: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save tasks for Label Studio, as .json.")
+    ] = None,
+    xmp: Annotated[
+        bool, typer.Option("--xmp", help="Add keywords to a sidecar file beside each image.")
+    ] = False,
+    skip_doubtful: Annotated[
+        bool,
+        typer.Option("--skip-doubtful", help="No copy or keyword for a row that needs review."),
+    ] = False,
+    corrections: CorrectionsFile = None,
+    no_corrections: NoCorrections = False,
+    image_root: ImageRoot = None,
     overwrite: OverwriteFlag = False,
 ) -> None:
-    """Save results with your reviewed answers in place of the models'."""
-    from wordsight.files.results import write_results
-    from wordsight.review.state import Review
-    from wordsight.runs.outputs import check_names
+    """Save labels as a table, folders, keywords or Label Studio tasks."""
+    from wordsight.api import Wordsight
 
-    if not output:
-        raise UsageError("say where to save, as in -o checked.csv")
-    check_names(output, [], overwrite)
-    if {results.resolve(), corrections.resolve()} & set(map(Path.resolve, output)):
-        raise UsageError("the results and the corrections are never replaced: name another file")
-    if not overwrite and (taken := next(filter(Path.exists, output), None)):
-        raise UsageError(f"{taken} exists: name another file, or add --overwrite")
-    if not corrections.is_file():
-        raise UsageError(f"there is no file {corrections}: name your table with --corrections")
+    Wordsight.export(
+        results,
+        output=output,
+        folders=folders,
+        label_studio=label_studio,
+        xmp=xmp,
+        skip_doubtful=skip_doubtful,
+        corrections=chosen(corrections, no_corrections),
+        image_root=image_root,
+        overwrite=overwrite,
+    )
 
-    def counting(rows: Iterable[Result]) -> Iterator[Result]:
-        for row in rows:
-            counts[row.columns["reviewed"]] += 1
-            yield row
-        if counts["no"] == counts.total():
-            raise UsageError(f"no answer in {corrections} is about a row of {results}")
 
-    counts: Counter[str] = Counter()
-    review = Review.open(results, corrections)
-    write_results(output, counting(row.result for row in review.rows()))
-    reviewed = f"{counts.total() - counts['no']:,} of {counts.total():,}"
-    log.info("Wrote %s, with your answers in %s rows.", ", ".join(map(str, output)), reviewed)
+def chosen(corrections: Path | None, no_corrections: bool) -> Path | Literal[False] | None:
+    if corrections and no_corrections:
+        raise UsageError("give --corrections or --no-corrections, not both")
+    return False if no_corrections else corrections

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from wordsight.cli import cache, commands, evaluation, export, fluency, web
+from wordsight.cli import cache, commands, evaluation, export, fluency, summary, web
 from wordsight.cli.help import GroupedHelp
 from wordsight.errors import RunStoppedError, WordsightError
 from wordsight.release import VERSION
@@ -36,6 +36,7 @@ app.command()(evaluation.sweep)
 app.command()(fluency.train_fluency)
 app.command()(web.report)
 app.command()(web.serve)
+app.command()(summary.summary)
 app.command()(export.export)
 app.add_typer(cache.app, name="cache")
 for _command in app.registered_commands:

@@ -42,9 +42,13 @@ def answer_variables(
         done = work([asking(each, item) for item in items for each in group])
         answers |= {each.name: done[n :: len(group)] for n, each in enumerate(group)}
     return [
-        gathered({each.name: answers[each.name][n] for each in variables})
+        gathered({each.name: _with_column(answers[each.name][n], each) for each in variables})
         for n in range(len(items))
     ]
+
+
+def _with_column(result: Result, variable: Variable) -> Result:
+    return replace(result, trace=replace(result.trace, code_column=variable.column))
 
 
 def gathered(answers: Mapping[str, Result]) -> Result:
@@ -52,7 +56,8 @@ def gathered(answers: Mapping[str, Result]) -> Result:
     results = list(answers.values())
     first = results[0]
     parts = {name: replace(result, columns={}) for name, result in answers.items()}
-    trace = replace(first.trace, choices=(), examples=(), rewrites=(), calls=(), variables=parts)
+    shared = replace(first.trace, choices=(), examples=(), rewrites=(), calls=(), code_column=None)
+    trace = replace(shared, variables=parts)
     warnings = tuple(dict.fromkeys(each for result in results for each in result.warnings))
     row = Result(first.id, first.image, "ok", warnings=warnings, trace=trace, columns=first.columns)
     if errors := {name: result.error for name, result in answers.items() if result.error}:
