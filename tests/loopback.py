@@ -1,21 +1,27 @@
 """A scripted OpenAI-compatible server on loopback, and the shapes of real servers' replies."""
 
+import base64
 import contextlib
 import json
 import math
 import re
 import threading
+from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 class LoopbackServer(ThreadingHTTPServer):
-    """`script` maps a request's body to a reply's body, or to (status, body)."""
+    """`script` maps a request's body to a reply's body, or to (status, body[, headers]).
+
+    A body that is an iterator is sent piece by piece.
+    """
 
     request_queue_size = 64
 
     def __init__(self, script):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script = script
+        self.models = None  # what GET /v1/models lists
         self.bodies = []
         self.authorizations = []
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
@@ -35,23 +41,37 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.bodies.append(body)
         self.server.authorizations.append(self.headers["Authorization"])
         known = self.path in ("/v1/chat/completions", "/v1/completions")
-        reply = self.server.script(body) if known else fault(404, "Not Found")
-        status, reply = reply if isinstance(reply, tuple) else (200, reply)
-        payload = (reply if isinstance(reply, str) else json.dumps(reply)).encode()
+        self._reply(self.server.script(body) if known else fault(404, "Not Found"))
+
+    def do_GET(self):
+        self._reply({"data": self.server.models} if self.server.models else fault(404))
+
+    def _reply(self, reply):
+        status, reply, *headers = reply if isinstance(reply, tuple) else (200, reply)
+        if not isinstance(reply, Iterator):
+            reply = [reply if isinstance(reply, str) else json.dumps(reply)]
         with contextlib.suppress(ConnectionError):  # the client may have timed out
             self.send_response(status)
             self.send_header("Content-Type", "application/json")
-            self.send_header("Content-Length", str(len(payload)))
-            self.send_header("Retry-After-Ms", "1")
+            for name, value in dict(*headers).items():
+                self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(payload)
+            for piece in reply:
+                self.wfile.write(piece.encode())
 
     def log_message(self, *arguments):
         pass
 
 
 def prompt_of(body):
-    return body["messages"][-1]["content"] if "messages" in body else body["prompt"][0]
+    content = body["messages"][-1]["content"] if "messages" in body else body["prompt"][0]
+    return content if isinstance(content, str) else content[-1]["text"]
+
+
+def images_of(body):
+    parts = [p for m in body.get("messages", ()) for p in m["content"] if isinstance(p, dict)]
+    urls = [part["image_url"]["url"] for part in parts if part["type"] == "image_url"]
+    return [base64.b64decode(url.partition(",")[2]) for url in urls]
 
 
 def fault(status, message="failed", code=None):

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from loopback import LoopbackServer, chat_only
 from scripted import ScriptedModel
 
 from wordsight import Wordsight
@@ -89,8 +90,12 @@ def test_rows_that_kill_every_worker_stop_the_run():
 
 def test_no_secret_or_passed_column_travels(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "secret-key")
-    sight = Wordsight(llm="openai:big", base_url="http://me:secret-word@localhost:1/v1")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    server = LoopbackServer(chat_only("white"))
+    url = server.url.replace("//", "//me:secret-word@")
+    sight = Wordsight(llm="openai:big", vision="openai:eyes", base_url=url)
     parcel = pack((sight.engine.answering(), Item(question="asked", columns={"pay": "secret-sum"})))
+    server.stop()
     assert b"asked" in parcel
     assert b"secret" not in parcel
 

@@ -4,6 +4,7 @@ import pytest
 from loopback import chat, chat_only, echo, fault, prompt_of
 from pytest import approx
 
+from wordsight.errors import UsageError
 from wordsight.models.protocols import LanguageModel, Request
 from wordsight.records import Reply
 
@@ -18,18 +19,13 @@ def odds(completion):
     return [math.exp(score) for score in completion.scores]
 
 
-@pytest.fixture
-def complete(serve, connect):
-    return lambda script, request: connect(serve(script).url).complete([request])[0]
-
-
 def test_nothing_is_sent_until_there_is_a_request(serve, connect):
     server = serve(chat_only("rice"))
     model = connect(server.url)
-    assert isinstance(model, LanguageModel)
-    assert 0 < model.count_tokens("a bowl of rice") < model.prompt_limit
+    assert model.count_tokens("a bowl of rice") > 0
     assert model.complete([]) == []
     assert server.bodies == []
+    assert isinstance(model, LanguageModel)
 
 
 def test_the_server_is_checked_once_and_each_question_is_one_request(serve, connect):
@@ -121,14 +117,15 @@ def test_options_that_are_letters_keep_their_own(complete):
 
 
 @pytest.mark.parametrize("text", ["A photo of something", "I cannot tell", "Z"])
-def test_a_reply_that_names_no_option_gets_no_scores(complete, text):
+def test_a_reply_that_names_no_option_is_an_error(complete, text):
     completion = complete(chat_only(text, [{text: 0.9, "B": 0.01}]), closed("cat", "dog"))
-    assert (completion.scores, completion.replies[0].text) == ((), text)
+    assert (completion.scores, completion.replies) == ((), ())
+    assert text in completion.error
 
 
 def test_without_logprobs_the_reply_names_the_option(serve, connect):
     server = serve(chat_only("Dog."))
-    request = closed("cat", "dog")
+    request = Request("Cat or dog?", options=("cat", "dog"))
     (completion,) = connect(server.url).complete([request])
     assert (completion.scores, completion.replies) == ((), (Reply("dog", None),))
     assert prompt_of(server.bodies[-1]) == request.prompt
@@ -175,6 +172,6 @@ def test_a_template_without_a_system_role_is_served(complete):
 
 def test_pictures_are_never_sent(serve, connect):
     server = serve(chat_only("rice"))
-    (completion,) = connect(server.url).complete([Request("Look", 1, pictures=(object(),))])
-    assert "only text" in completion.error
+    with pytest.raises(UsageError, match="only text"):
+        connect(server.url).complete([Request("Look", 1, pictures=(object(),))])
     assert not server.sent("Look")

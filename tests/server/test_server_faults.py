@@ -1,7 +1,9 @@
 import base64
+import json
 import logging
 import signal
 import threading
+import time
 import traceback
 
 import pytest
@@ -20,7 +22,7 @@ def rows(count):
 
 
 def repeat(body):
-    return chat(body, prompt_of(body))
+    return chat(body, prompt_of(body).partition("\n")[0])
 
 
 def but_for(words, script):
@@ -44,10 +46,20 @@ def test_requests_run_side_by_side_and_keep_their_order(serve, connect):
     assert [c.replies[0].text for c in completions] == [row.prompt for row in rows(12)]
 
 
-@pytest.mark.parametrize("status", [429, 500])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        fault(429),
+        fault(500),
+        fault(200, "Provider returned error", 502),
+        fault(200, "Upstream is busy"),
+        {"choices": [{"finish_reason": "error", "error": {"code": 503, "message": "Lost"}}]},
+        (*fault(402, "In-flight budget is full"), {"Retry-After": "0"}),
+    ],
+)
 @pytest.mark.parametrize("words", ["row 1", "snow"])
-def test_a_passing_fault_is_retried(serve, connect, status, words):
-    faults = [fault(status)] * 3
+def test_a_passing_fault_is_retried(serve, connect, reply, words):
+    faults = [reply] * 3
     server = serve(but_for(words, lambda body: faults.pop() if faults else repeat(body)))
     assert [c.error for c in connect(server.url).complete(rows(3))] == [None] * 3
     assert len(server.sent(words)) == 4
@@ -63,6 +75,41 @@ def test_a_lasting_fault_fails_its_row_alone_after_one_layer_of_retries(
     assert len(server.sent("row 1")) == tries
 
 
+@pytest.mark.parametrize(
+    ("headers", "waits"),
+    [
+        ({"Retry-After": "7"}, [7]),
+        ({"Retry-After-Ms": "250"}, [0.25]),
+        ({"Retry-After": "999"}, []),
+    ],
+)
+def test_the_server_says_how_long_to_wait(serve, connect, monkeypatch, headers, waits):
+    slept, faults = [], [(*fault(429), headers)]
+    monkeypatch.setattr(connection.time, "sleep", slept.append)
+    server = serve(but_for("row", lambda body: faults.pop() if faults else repeat(body)))
+    (completion,) = connect(server.url).complete(rows(1))
+    assert (slept, bool(completion.replies)) == (waits, bool(waits))
+
+
+def test_a_redirect_is_not_followed(serve, connect):
+    other = serve(repeat)
+    moved = (307, "", {"Location": f"{other.url}/chat/completions"})
+    (completion,) = connect(serve(but_for("row", lambda body: moved)).url).complete(rows(1))
+    assert ("307" in completion.error, other.bodies) == (True, [])
+
+
+def test_a_reply_that_trickles_has_a_deadline(serve, connect):
+    def trickle(body):
+        for _ in range(400):
+            time.sleep(0.05)
+            yield " "
+        yield json.dumps(repeat(body))
+
+    server = serve(but_for("row", trickle))
+    (completion,) = connect(server.url, timeout=1).complete(rows(1))
+    assert (completion.error, len(server.sent("row"))) == ("timed out: no reply in 1 s", 2)
+
+
 def test_a_time_out_fails_its_row_alone(serve, connect, monkeypatch):
     monkeypatch.setattr(connection, "RETRIES", 0)
     over = threading.Event()
@@ -75,10 +122,17 @@ def test_a_time_out_fails_its_row_alone(serve, connect, monkeypatch):
 @pytest.mark.parametrize(
     ("script", "cause"),
     [
-        (lambda body: chat(body, "", finish="length"), "empty"),
+        (lambda body: chat(body, "", finish="length"), "ran out"),
         (lambda body: chat(body, None), "empty"),
         (lambda body: chat(body, " \n"), "empty"),
-        (lambda body: chat(body, "<think>rice or", finish="length"), "empty"),
+        (lambda body: chat(body, "<think>rice or", finish="length"), "ran out"),
+        (lambda body: chat(body, "rice", finish="length"), "ran out"),
+        (lambda body: chat(body, "rice", finish="MAX_TOKENS"), "ran out"),
+        (lambda body: chat(body, "rice", finish="error"), "unfinished"),
+        (lambda body: chat(body, "rice", finish="abort"), "unfinished"),
+        (lambda body: chat(body, "rice", finish="content_filter: SAFETY"), "declined"),
+        (lambda body: chat(body, "rice", refusal="I will not"), "declined"),
+        (lambda body: {"choices": [{"finish_reason": "content_filter: OTHER"}]}, "declined"),
         (lambda body: chat(body, "Sorry", finish="content_filter"), "declined"),
         (lambda body: {"choices": []}, "format"),
         (lambda body: "<html>", "format"),
@@ -92,7 +146,13 @@ def test_an_unusable_reply_is_an_error(serve, connect, script, cause):
 
 @pytest.mark.parametrize(
     ("words", "context", "cut"),
-    [(3000, 2050, True), (200, 100, True), (2040, 2048, True), (2018, 4096, False)],
+    [
+        (3000, 2050, True),
+        (200, 100, True),
+        (2040, 2048, True),
+        (2018, 4096, False),
+        (1700, 1500, True),
+    ],
 )
 def test_silent_truncation_is_an_error(serve, connect, words, context, cut):
     model = connect(serve(chat_only("rice", context=context)).url)
@@ -112,14 +172,21 @@ def test_a_truncated_echo_is_an_error(serve, connect):
 
 @pytest.mark.parametrize(
     ("reply", "cause"),
-    [(fault(401), "OPENAI_API_KEY"), (fault(429, code="insufficient_quota"), "quota")],
+    [
+        (fault(401), "OPENAI_API_KEY"),
+        (fault(429, code="insufficient_quota"), "quota"),
+        (fault(402, "Insufficient credits"), "Insufficient credits"),
+        ((422, {"error": {"message": "Spent", "type": "budget_exceeded"}}), "budget"),
+        ((429, {"error": {"message": "Spent", "type": "budget_exceeded"}}), "budget"),
+        (fault(200, "Insufficient credits", 402), "quota"),
+    ],
 )
 def test_a_refused_account_stops_the_run_and_keeps_paid_replies(serve, connect, reply, cause):
     server = serve(but_for("row 2", lambda body: reply))
     stop = stopped(connect(server.url, concurrency=1), rows(9))
     assert cause in str(stop)
     assert sorted(stop.done) == [0, 1]
-    assert not server.sent("row 3")
+    assert (len(server.sent("row 2")), server.sent("row 3")) == (1, [])
 
 
 def test_a_server_that_goes_away_stops_the_run(serve, connect, monkeypatch):
@@ -166,7 +233,7 @@ def test_a_wrong_address_or_model_is_a_usage_error(serve, connect, path, script,
     with pytest.raises(UsageError, match=cause) as caught:
         connect(server.url.removesuffix("/v1") + path).complete(rows(9))
     assert "\n" not in str(caught.value)
-    assert len(server.bodies) <= 2
+    assert len(server.bodies) <= 4
 
 
 def test_an_address_where_nothing_listens_is_a_usage_error(serve, connect):
@@ -216,8 +283,9 @@ def test_secrets_reach_the_server_and_nothing_else(
     assert not [secret for secret in (KEY, "hunter2", basic) if secret in shown]
 
 
-def test_identity_holds_the_endpoint_and_the_model(connect):
-    first, same, other = (connect(f"http://127.0.0.1:{end}") for end in ("1/v1", "1/v1/", "2/v1"))
+def test_identity_holds_the_endpoint_and_the_model(serve, connect):
+    url = serve(repeat).url
+    first, same, other = map(connect, (url, url + "/", serve(repeat).url))
     assert first.identity == same.identity != other.identity
     assert "big" in first.identity
 
@@ -229,6 +297,12 @@ def test_max_requests_is_exact_whatever_the_concurrency(serve, connect):
     stop = stopped(model, rows(50))
     assert "--max-requests 10" in str(stop)
     assert (len(server.bodies), len(stop.done)) == (10, 5)
+
+
+def test_a_second_try_waits_for_the_budget_too(serve, connect):
+    server = serve(lambda body: chat(body, "rice" if "{" in prompt_of(body) else "I can't say"))
+    stopped(connect(server.url, max_requests=20, concurrency=8), rows(50))
+    assert len(server.bodies) == 20
 
 
 def test_a_batch_that_just_fits_the_budget_finishes(serve, connect):
@@ -252,4 +326,4 @@ def test_the_smallest_budget_gets_past_a_row_that_always_fails(serve, connect, b
 
 def test_a_run_in_which_everything_fails_is_still_stopped(serve, connect):
     stop = stopped(connect(serve(chat_only("")).url, max_requests=1), rows(100))
-    assert len(stop.done) == GRACE_REQUESTS
+    assert len(stop.done) == GRACE_REQUESTS // 2  # each is asked twice

@@ -16,6 +16,8 @@ from wordsight.models.local.runtimes import choose_runtime, embedding_runtime
 from wordsight.models.openvino.runtime import TUNED
 from wordsight.models.own import ROLES, own_models
 from wordsight.models.protocols import Completer, Embedder, LanguageModel, Matcher, VisionModel
+from wordsight.models.server.budget import Budget
+from wordsight.models.server.model import PREFIX, ServerModel
 from wordsight.settings import Settings
 
 
@@ -30,11 +32,22 @@ class Models:
 
     def portable(self) -> dict[str, Completer | Embedder]:
         """The models that another process cannot find from the settings, by role."""
-        return self._own | ({"llm": self.llm} if self._hosted else {})
+        return self._own | {role: getattr(self, role) for role in self._on_server}
+
+    @property
+    def _on_server(self) -> list[str]:
+        named = {"llm": self.settings.llm, "vision": self.settings.vision}
+        return [r for r, name in named.items() if name.startswith(PREFIX) and r not in self._own]
+
+    @cached_property
+    def budget(self) -> Budget | None:
+        """What the run has spent on its server, if it has one. Both models draw on it."""
+        limits = self.settings.max_requests, self.settings.max_tokens
+        return Budget(*limits) if self._on_server else None
 
     @property
     def _hosted(self) -> bool:
-        return self.settings.llm.startswith("openai:")
+        return self.settings.llm.startswith(PREFIX)
 
     def names(self) -> dict[str, str]:
         """The models that the method uses, by role."""
@@ -74,10 +87,8 @@ class Models:
 
     @cached_property
     def llm(self) -> LanguageModel:
-        if self._hosted:
-            from wordsight.models.server import ServerModel
-
-            return ServerModel(self.settings)
+        if self._hosted and self.budget:
+            return ServerModel(self.settings, self.settings.llm, "llm", self.budget)
         return local_llm(self.settings.llm, self.settings)
 
     @cached_property
@@ -86,7 +97,10 @@ class Models:
 
     @cached_property
     def vision(self) -> VisionModel:
-        return self._vision_model(self.settings.vision_models[0])
+        name = self.settings.vision_models[0]
+        if name.startswith(PREFIX) and self.budget:
+            return ServerModel(self.settings, name, "vision", self.budget)
+        return self._vision_model(name)
 
     @cached_property
     def captioners(self) -> list[VisionModel]:
@@ -106,6 +120,8 @@ class Models:
         return answers
 
     def _vision_model(self, name: str) -> VisionModel:
+        if name.startswith(PREFIX):
+            raise UsageError(f"only the first vision model can be a server's: put {name} first")
         checkpoint = find_checkpoint(name)
         if checkpoint.writes_about_images and checkpoint.config.get("model_type") in TUNED:
             return LocalModel(checkpoint, choose_runtime(checkpoint, self.settings))

@@ -24,7 +24,8 @@ class ObserverSettings(BaseModel, defer_build=True):
     )
     vision: str = Field(
         "HuggingFaceTB/SmolVLM-500M-Instruct",
-        description="Vision model: a Hugging Face id or a folder. "
+        description="Vision model: a Hugging Face id, a folder, or openai:MODEL to send the "
+        "images to a server. "
         "Of several (A,B), each writes a caption and the first does the rest.",
     )
     object_detector: str = Field(

@@ -1,5 +1,1 @@
-"""A language model behind an OpenAI-compatible server."""
-
-from wordsight.models.server.model import ServerModel
-
-__all__ = ["ServerModel"]
+"""A language or vision model behind an OpenAI-compatible server."""

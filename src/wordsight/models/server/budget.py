@@ -1,7 +1,9 @@
-"""What a run has spent, and whether it may send more."""
+"""What a run has spent on all its server's models together, and whether it may send more."""
 
 import threading
 from collections.abc import Collection
+
+from wordsight.errors import RunStoppedError
 
 # Failed rows are not cached, so a resumed run meets them first. Were they to use up the budget,
 # no run would get past them. So until one request succeeds, this many may exceed the budget.
@@ -33,6 +35,15 @@ class Budget:
             return False
         self._grace -= 1
         return True
+
+    def require_room(self) -> None:
+        if self.reached() and not self._grace:
+            raise RunStoppedError(self.report())
+
+    def report(self) -> str:
+        return (
+            f"reached {self.reached()}, after {self.requests:,} requests and {self.tokens:,} tokens"
+        )
 
     def reached(self, in_flight: Collection[int] = ()) -> str | None:
         """The option that holds the run back, if one does."""

@@ -3,47 +3,53 @@
 import queue
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Generator, Sequence
+from typing import TypeAlias, TypeVar
 
 from wordsight.errors import RunStoppedError
-from wordsight.models.protocols import Completion, InterruptedBatchError, Request
+from wordsight.models.protocols import Completion, InterruptedBatchError
 from wordsight.models.server.budget import Budget
+
+T = TypeVar("T")
+# Work that pauses before each request that it sends, and yields the most tokens that it may use.
+Steps: TypeAlias = Generator[int, None, T]
 
 
 def dispatch(
-    requests: Sequence[Request],
-    complete: Callable[[Request], Completion],
-    most_tokens: Callable[[Request], int],
-    budget: Budget,
-    concurrency: int,
+    jobs: Sequence[Steps[Completion]], budget: Budget, concurrency: int
 ) -> list[Completion]:
-    waiting = deque(enumerate(requests))
+    waiting = deque((position, next(job)) for position, job in enumerate(jobs))
     in_flight: dict[int, int] = {}  # by position: the tokens set aside for it
-    finished: queue.SimpleQueue[tuple[int, Exception | None]] = queue.SimpleQueue()
+    paused: queue.SimpleQueue[tuple[int, int | Exception | None]] = queue.SimpleQueue()
     done: dict[int, Completion] = {}
     stop: Exception | None = None
 
-    def work(position: int, request: Request) -> None:
+    def work(position: int) -> None:
         try:
-            done[position] = complete(request)
+            paused.put((position, next(jobs[position])))
+        except StopIteration as end:
+            done[position] = end.value
             if done[position].error is None:
                 budget.note_progress()
-            finished.put((position, None))
+            paused.put((position, None))
         except Exception as error:
-            finished.put((position, error))
+            paused.put((position, error))
 
     try:
         while True:
             has_room = waiting and not stop and len(in_flight) < concurrency
             if has_room and budget.admit(in_flight.values()):
-                position, request = waiting.popleft()
-                in_flight[position] = most_tokens(request)
+                position, tokens = waiting.popleft()
+                in_flight[position] = tokens
                 # Not a pool, whose threads would hold up Ctrl-C until the server replies.
-                threading.Thread(target=work, args=(position, request), daemon=True).start()
+                threading.Thread(target=work, args=(position,), daemon=True).start()
             elif in_flight:
-                position, fault = finished.get()
+                position, outcome = paused.get()
                 del in_flight[position]
-                stop = stop or fault
+                if isinstance(outcome, int):  # what was begun is finished first
+                    waiting.appendleft((position, outcome))
+                else:
+                    stop = stop or outcome
             else:
                 break
     except KeyboardInterrupt as interrupt:
@@ -54,6 +60,5 @@ def dispatch(
     if stop:
         raise stop
     if waiting:
-        spent = f"{budget.requests:,} requests and {budget.tokens:,} tokens"
-        raise InterruptedBatchError(f"reached {budget.reached()}, after {spent}", done)
-    return [done[position] for position in range(len(requests))]
+        raise InterruptedBatchError(budget.report(), done)
+    return [done[position] for position in range(len(jobs))]

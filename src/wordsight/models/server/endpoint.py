@@ -20,7 +20,14 @@ class Endpoint:
 
     @property
     def headers(self) -> dict[str, str]:
-        return {"Authorization": f"Basic {self._basic_token}"} if self.login else {}
+        credentials = (
+            f"Basic {self._basic_token}" if self.login else self.key and f"Bearer {self.key}"
+        )
+        headers = {"Authorization": credentials}
+        if self.url == OPENAI_URL:  # they say whom OpenAI bills
+            headers["OpenAI-Organization"] = os.environ.get("OPENAI_ORG_ID", "")
+            headers["OpenAI-Project"] = os.environ.get("OPENAI_PROJECT_ID", "")
+        return {name: value for name, value in headers.items() if value}
 
     @property
     def _basic_token(self) -> str:

@@ -40,7 +40,8 @@ def score(
     ending = "\n" if nested else ""
     texts = [prompt, *(f"{prompt} {option}{ending}" for option in options)]
     body = {"prompt": texts, "echo": True, "logprobs": 1, "max_tokens": 0, "temperature": 0}
-    response = connection.post("/completions", body, EchoResponse, retry=retry)
+    tokens = tokens_to_score(prompt, options)
+    response = connection.post("/completions", body, EchoResponse, tokens, retry=retry)
     echoes = sorted(response.choices, key=lambda choice: choice.index)
     if len(echoes) != len(texts) or not all(
         echo.text.endswith(text) for echo, text in zip(echoes, texts, strict=True)

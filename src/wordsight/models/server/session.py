@@ -2,75 +2,99 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from string import ascii_uppercase
 
 from wordsight.errors import RowError
 from wordsight.models.protocols import Completion, Request
-from wordsight.models.server import likelihood, options
+from wordsight.models.server import likelihood
 from wordsight.models.server.chat import Chat
 from wordsight.models.server.connection import Connection, ServerError
+from wordsight.models.server.dialect import ONE_SENTENCE, Query
+from wordsight.models.server.dispatch import Steps
+from wordsight.models.server.replies import options, phrases
+from wordsight.models.server.replies.message import Said
 from wordsight.models.server.tokens import estimate_tokens
 
 log = logging.getLogger(__name__)
 
+SENTENCE_TOKENS = 20  # a request for this many wants running text, such as a caption
+
 
 class Session:
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, stated_context: int | None) -> None:
         self._connection = connection
-        self._chat = Chat(connection)
+        self.chat = Chat(connection, stated_context)
         self._scores_text: bool | None = None  # not asked until there is something to score
-        log.info("%s answers as %s", connection.endpoint.url, self._chat.served_model)
-        if not self._chat.counts_tokens:
+        log.info(
+            "%s answers as %s", connection.endpoint.url, self.chat.served_name or connection.model
+        )
+        if not self.chat.counts_tokens:
             log.warning("The server reports no token counts, so a cut prompt would go unnoticed.")
 
     def prepare_for(self, requests: Sequence[Request]) -> None:
-        if self._scores_text is not None or not any(request.options for request in requests):
+        closed = [request for request in requests if request.options]
+        if self._scores_text is not None or not closed:
             return
-        self._scores_text = likelihood.can_score(self._connection)
+        self._scores_text = not closed[0].pictures and likelihood.can_score(self._connection)
         if self._scores_text:
             log.info("Labels are scored by their whole text.")
-        elif self._chat.gives_alternatives:
+        elif self.chat.gives_alternatives:
             log.info("Labels are scored by the top log-probabilities of the reply.")
         else:
             log.info("The server gives no log-probabilities, so labels have no confidence.")
 
-    def complete(self, request: Request) -> Completion:
+    def complete(self, request: Request) -> Steps[Completion]:
         try:
-            return self._complete(request)
+            return (yield from self._label(request) if request.options else self._write(request))
         except RowError as error:
             if isinstance(error, ServerError) and not error.blames_request:
-                self._chat.require_alive()
-            return Completion(error=str(error))
+                yield from self.chat.require_alive()
+            return Completion(error=self._connection.endpoint.redact(str(error)))
 
-    def most_tokens(self, request: Request) -> int:
-        if self._by_likelihood(request):
-            return likelihood.tokens_to_score(request.prompt, request.options)
-        return self._chat.most_tokens(self._chat_prompt(request), _reply_tokens(request))
-
-    def _complete(self, request: Request) -> Completion:
-        if request.pictures:
-            raise RowError("only text is sent to a server")
-        if self._by_likelihood(request):
-            scores = likelihood.score(self._connection, request.prompt, request.options)
-            return Completion(scores=scores)
-        answer = self._chat.answer(self._chat_prompt(request), _reply_tokens(request))
-        if request.options:
-            return options.choose(answer, request.options, lettered=self._by_letters(request))
-        return Completion(replies=(answer.reply,))
-
-    def _by_likelihood(self, request: Request) -> bool:
-        return bool(request.options and self._scores_text) and (
-            likelihood.tokens_to_score(request.prompt, request.options) <= likelihood.MOST_TOKENS
+    def _label(self, request: Request) -> Steps[Completion]:
+        prompt, allowed = request.prompt, request.options
+        tokens = likelihood.tokens_to_score(prompt, allowed)
+        if self._scores_text and not request.pictures and tokens <= likelihood.MOST_TOKENS:
+            yield tokens
+            return Completion(scores=likelihood.score(self._connection, prompt, allowed))
+        lettered = self.chat.gives_alternatives and options.can_letter(allowed)
+        if lettered:
+            prompt = options.with_letters(prompt, allowed)
+            allowed = tuple(ascii_uppercase[: len(allowed)])
+        elif not all(option.casefold() in prompt.casefold() for option in allowed):
+            prompt += f"\nOptions: {'; '.join(allowed)}"
+        longest = max(request.max_tokens, *map(estimate_tokens, request.options))
+        read = partial(options.choose, options=request.options, lettered=lettered)
+        return (
+            yield from self.chat.answer(Query(prompt, longest, request.pictures, allowed), read)
         )
 
-    def _by_letters(self, request: Request) -> bool:
-        has_means = bool(request.options) and self._chat.gives_alternatives
-        return has_means and options.can_letter(request.options)
+    def _write(self, request: Request) -> Steps[Completion]:
+        query = Query(request.prompt, request.max_tokens + request.spare_tokens, request.pictures)
+        if request.max_tokens < SENTENCE_TOKENS:
+            return self.chat.answer(query, partial(_short_answer, request.prompt))
+        # Few servers let a reply be begun for the model, so it is asked to begin that way.
+        opening = f' Begin with "{request.reply_start}".' if request.reply_start else ""
+        query = replace(query, prompt=query.prompt + opening, system=ONE_SENTENCE)
+        return self.chat.answer(query, partial(_sentence, request.reply_start))
 
-    def _chat_prompt(self, request: Request) -> str:
-        if self._by_letters(request):
-            return options.with_letters(request.prompt, request.options)
-        return f"{request.prompt} {request.reply_start}".rstrip()
+
+def _short_answer(prompt: str, said: Said) -> Completion:
+    return Completion(
+        (said.reply(phrases.short_answer(said.text, prompt, is_field=said.is_field)),)
+    )
 
 
-def _reply_tokens(request: Request) -> int:
-    return max([request.max_tokens, *map(estimate_tokens, request.options)])
+def _sentence(start: str, said: Said) -> Completion:
+    """What follows `start`, whether or not the model began with it."""
+    reply = said.reply(phrases.sentence(said.text))
+    text = reply.text
+    if start and f"{text} ".casefold().startswith(f"{start} ".casefold()):
+        text = text[len(start) :].strip()
+    elif start and text.startswith(("A ", "An ", "The ")):
+        text = text[:1].lower() + text[1:]
+    if not text:
+        raise phrases.no_answer(said.text)
+    return Completion((replace(reply, text=text),))

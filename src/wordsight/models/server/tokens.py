@@ -2,6 +2,11 @@
 
 import re
 
+from wordsight.models.server.endpoint import OPENAI_URL
+
+LARGE_CONTEXT = 32_768  # longer prompts cost much and add little
+USUAL_CONTEXT = 4_096  # Ollama's default
+
 # Runs of up to five letters, and then each digit, mark and line break.
 _ASCII_PIECE = re.compile(r"[A-Za-z]{1,5}|[!-~\n]")
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
@@ -16,3 +21,9 @@ def estimate_tokens(text: str) -> int:
 def fewest_tokens(text: str) -> int:
     """A server that read fewer than this did not read the whole text."""
     return max(len(text.split()), len(_UNSPACED_SCRIPT.findall(text)) // 3)
+
+
+def context_size(url: str, stated: int | None, listed: int | None) -> int:
+    """As the user states it, or else as the server lists it."""
+    usual = LARGE_CONTEXT if url == OPENAI_URL else USUAL_CONTEXT
+    return stated or min(listed or usual, LARGE_CONTEXT)

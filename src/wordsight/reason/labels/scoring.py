@@ -115,7 +115,9 @@ def take_scores(case: Case, completion: Completion, scorer: str, words: Mapping[
 
 
 def label_in(completion: Completion, words: Mapping[str, str], case: Case) -> str | None:
-    said = completion.replies and matching_choice(completion.replies[0].text, [*words.values()])
+    reply = completion.replies[0].text if completion.replies else ""
+    numbered = list(dict.fromkeys(case.template.words.values())) if case.template else []
+    said = matching_choice(reply, [*words.values()], numbered)
     allowed = (label for label in words if label not in case.item.struck)
     return next((label for label in allowed if words[label] == said), None)
 

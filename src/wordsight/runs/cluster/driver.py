@@ -73,12 +73,12 @@ class _Server:
         self._turn = threading.Lock()
         self._stop: WordsightError | None = None
 
-    def complete(self, requests: Sequence[Request]) -> list[Completion]:
+    def complete(self, role: str, requests: Sequence[Request]) -> list[Completion]:
         with self._turn:
             if not self._stop:
                 try:
                     # Cached here too, so that no reply is paid for again on another node.
-                    return complete_cached(self._models.llm, requests)
+                    return complete_cached(getattr(self._models, role), requests)
                 except RunStoppedError as error:
                     self._stop = RunStoppedError(str(error))
             raise self._stop

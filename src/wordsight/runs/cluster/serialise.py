@@ -16,7 +16,7 @@ from wordsight.files.tables.rows import locate
 from wordsight.files.templates import is_template_file
 from wordsight.models.loading import Models
 from wordsight.models.protocols import Completion, Request
-from wordsight.models.server import ServerModel
+from wordsight.models.server.model import ServerModel
 from wordsight.reason.examples.pool import ExamplePool
 from wordsight.records import Item
 from wordsight.runs.cluster.rpc import Line
@@ -63,11 +63,20 @@ def _content_hash(source: DriverPath) -> str:
 class DriverModel(ServerModel):
     """The driver's server model, which alone has the address, the key and the budget."""
 
+    identity = ""
+    prompt_limit = 0
+
     def __init__(self, public: dict[str, Any]) -> None:
         vars(self).update(public)
 
     def complete(self, requests: Sequence[Request]) -> list[Completion]:
-        return list(_line.call("complete", requests))
+        sent = [replace(r, pictures=tuple(map(_on_driver, r.pictures))) for r in requests]
+        return list(_line.call("complete", self.role, sent))
+
+
+def _on_driver(picture: Picture) -> Picture:
+    source = picture.source
+    return replace(picture, source=Path(source)) if isinstance(source, DriverPath) else picture
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
@@ -82,7 +91,7 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         if isinstance(value, ExamplePool):  # without what it has opened and fitted here
             return ExamplePool, value.makings
         if isinstance(value, ServerModel):
-            public = ("name", "identity", "prompt_limit", "chunk_requests")
+            public = ("name", "role", "identity", "prompt_limit", "chunk_requests")
             return DriverModel, ({name: getattr(value, name) for name in public},)
         return super().reducer_override(value)
 

@@ -2,21 +2,24 @@
 
 import math
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from string import ascii_lowercase, ascii_uppercase
 
 from wordsight.models.protocols import Completion
-from wordsight.models.server.replies import Answer, known_logprob
+from wordsight.models.server.replies.message import Said, known_logprob
+from wordsight.models.server.replies.phrases import bare, no_answer
+from wordsight.models.server.wire import Token
 from wordsight.records import Reply
 
 LEAST_PROBABILITY = 1e-9  # for an option that is not among the server's alternatives
-_DRESSING = re.compile(r"""[\s*`"'.():]""")
-_LETTER = re.compile(r"\(?([A-Z])(?:[.):*]|\Z)")
+_DRESSING = re.compile(r"""[\s*`"'.!():{}]""")
+_LETTER = re.compile(r"(?:[Oo]ption )?\(?([A-Z])(?:(?:[.):*]+| [-(])(.*))?")
+_ARTICLE = re.compile(r"\A(?:an?|the) ", re.IGNORECASE)
 
 
 def can_letter(options: Sequence[str]) -> bool:
     """Letters would be mistaken for options that are letters themselves, such as grades."""
-    lettered = any(len(bare := _bare(option)) == 1 and "a" <= bare <= "z" for option in options)
+    lettered = any(len(name := _bare(option)) == 1 and "a" <= name <= "z" for option in options)
     return len(options) <= len(ascii_uppercase) and not lettered
 
 
@@ -30,34 +33,45 @@ def with_letters(prompt: str, options: Sequence[str]) -> str:
     return "\n".join(lines)
 
 
-def choose(answer: Answer, options: Sequence[str], *, lettered: bool) -> Completion:
-    """A reply that is neither a letter nor an option gets no scores, and is handed on as text."""
+def choose(said: Said, options: Sequence[str], *, lettered: bool) -> Completion:
+    """The whole reply has to be an option, its letter, or the two together."""
     labels = {_bare(option): option for option in options}
     letters = dict(zip(ascii_lowercase, options, strict=False)) if lettered else {}
     # Asked for a letter, a model still spends some of its probability on the labels themselves.
     names = labels | letters
-    written = _bare(answer.text)
-    if lettered and written not in labels and (letter := _LETTER.match(answer.text)):
-        written = letter[1].lower()
+    text = said.text if said.text in options else bare(said.text)
+    if _bare(text) not in labels:
+        text = _without_addition(text, labels, letters)
+    written = _bare(text)
     alike = len(labels) < len(set(options))  # such as "1.5" and "15"
     if not written or written not in names or (alike and written not in letters):
-        return Completion(replies=(answer.reply,))
-    reply = Reply(names[written], answer.reply.logprob)
-    if reply.logprob is None or not all(token.top_logprobs for token in answer.tokens):
+        if text in options:
+            return Completion(replies=(said.reply(text),))
+        raise no_answer(said.text, "is none of the allowed answers")
+    reply, tokens = Reply(names[written], said.reply(text).logprob), said.spelling(text)
+    if reply.logprob is None or not all(token.top_logprobs for token in tokens):
         return Completion(replies=(reply,))
     odds = dict.fromkeys(options, LEAST_PROBABILITY)
-    for name, odd in _odds(answer, names, letters, written).items():
+    for name, odd in _odds(tokens, names, letters, written).items():
         odds[names[name]] += odd
     return Completion((reply,), tuple(min(math.log(odds[option]), 0.0) for option in options))
 
 
+def _without_addition(text: str, labels: Mapping[str, str], letters: Mapping[str, str]) -> str:
+    """From "B. dog" to "B", if B is the dog's letter, and from "a dog" to "dog"."""
+    if (both := _LETTER.fullmatch(text)) and (option := letters.get(both[1].lower())):
+        return both[1] if _bare(both[2] or option) == _bare(option) else text
+    noun = _ARTICLE.sub("", text)
+    return noun if len(noun) > 1 and _bare(noun) in labels else text
+
+
 def _odds(
-    answer: Answer, names: Collection[str], letters: Collection[str], written: str
+    tokens: Sequence[Token], names: Collection[str], letters: Collection[str], written: str
 ) -> dict[str, float]:
     """Follows the reply token by token. Each turn not taken counts for the names that lie there."""
     odds = dict.fromkeys(names, 0.0)
     said, reached = "", 1.0
-    for token in answer.tokens:
+    for token in tokens:
         if sum(name.startswith(said) for name in names) < 2:
             break
         for other in token.top_logprobs or ():

@@ -1,0 +1,1 @@
+"""The one rule for replies: a finished reply that is an answer counts, and nothing else does."""
