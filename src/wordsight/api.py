@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, Unpack
 from PIL.Image import Image
 
 from wordsight.files.codebook import read_codebook
+from wordsight.files.downloads import fetched
 from wordsight.files.inputs import TableOptions
 from wordsight.jobs import plans
 from wordsight.jobs.engine import Engine
@@ -51,7 +52,7 @@ class Wordsight:
 
     def ask(self, image: AnyImage | None, question: str, **columns: Any) -> Result:
         """`columns` are a table's: `choices`, `text`, `image2`, `description`, `id`."""
-        row = {"image": image, "question": question, **columns}
+        row = {**_image_cell(image), "question": question, **columns}
         return self._one(plans.ask(self.engine, [row], TableOptions()))
 
     def classify(
@@ -62,7 +63,7 @@ class Wordsight:
         **columns: Any,
     ) -> Result:
         """With no labels, those of the examples are used."""
-        row = {"image": image, **columns}
+        row = {**_image_cell(image), **columns}
         return self._one(plans.classify(self.engine, [row], TableOptions(), labels, question))
 
     def describe_all(self, rows: AnyRows, **options: Unpack[RunOptions]) -> Job:
@@ -208,7 +209,7 @@ class Wordsight:
 
     def _one(self, plan: plans.Plan) -> Result:
         """In this process, whatever the settings say of Ray."""
-        return plan.work([self.engine.described(next(iter(plan.rows)))])[0]
+        return plan.work([*fetched(map(self.engine.described, plan.rows))])[0]
 
 
 def _if_path(given: Any) -> Any:
@@ -217,3 +218,8 @@ def _if_path(given: Any) -> Any:
 
 def _variables(codebook: Codebook) -> Sequence[Variable]:
     return read_codebook(as_path(codebook)) if isinstance(codebook, str | os.PathLike) else codebook
+
+
+def _image_cell(image: AnyImage | None) -> dict[str, AnyImage]:
+    """None means text alone, where a blank cell would mean a missing image."""
+    return {} if image is None else {"image": image}

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import TypeAlias
 
 from wordsight.errors import RowError
-from wordsight.files.images import Picture, identify
+from wordsight.files.images import Picture, identify, sightings
 from wordsight.files.templates import Template
 from wordsight.models.cached import complete_cached
 from wordsight.models.protocols import Completer, Completion, Request
@@ -104,11 +104,21 @@ def open_cases(items: Sequence[Item], look: bool) -> list[Case]:
             for side, image in images_to_see(case.item).items():
                 case.pictures[side] = seen = picture(image)
                 case.warnings += seen.warnings
-                if seen.frames > 1:
-                    case.cuts.append(f"only the first of {seen.frames} frames was seen")
         except RowError as error:
             case.error = str(error)
     return cases
+
+
+def note_sightings(cases: Sequence[Case]) -> None:
+    """Warn of blank images, and say which frame was seen. Done last, it costs no decoding."""
+    found = sightings(picture for case in live(cases) for picture in case.pictures.values())
+    for case in live(cases):
+        for picture in filter(found.__contains__, case.pictures.values()):
+            if found[picture].is_blank:
+                case.warnings.append("The image is blank.")
+            if picture.frames > 1:
+                number = found[picture].frame + 1
+                case.cuts.append(f"only frame {number} of {picture.frames} was seen")
 
 
 def _past_limits(item: Item) -> str | None:

@@ -32,6 +32,7 @@ class Item:
     definitions: tuple[tuple[str, str], ...] = ()  # choices, each with what it means
     warnings: tuple[str, ...] = ()  # what its reader could not get, such as a blank image cell
     answer_type: AnswerType | None = None  # of an open question
+    urls: tuple[str, ...] = ()  # of images that `files.downloads.fetched` has yet to put on disk
 
 
 @dataclass(frozen=True, slots=True)

@@ -58,3 +58,20 @@ for number in range(40):
     writers = [subprocess.Popen([sys.executable, "-c", script, name]) for name in "abcd"]
     assert [writer.wait() for writer in writers] == [0] * 4
     assert replies_store().count() == 160
+
+
+@pytest.mark.parametrize("page", [1, 2, 3, 40, 41, 80])
+def test_one_bad_page_costs_few_replies_and_the_file_is_kept(page):
+    store, keys = replies_store(), [f"key {number}" for number in range(1000)]
+    store.put(dict.fromkeys(keys, bytes(300)))
+    damaged = bytearray(store.path.read_bytes())
+    damaged[4096 * page : 4096 * (page + 1)] = b"\xee" * 4096
+    store.path.write_bytes(damaged)
+    store.get(keys)
+    store.put({"key 0": b"again"})
+    (aside,) = store.path.parent.glob("*.damaged-*")
+    assert aside.read_bytes() == damaged
+    if page > 1:  # that one leads to all the rows
+        assert len(store.get(keys)) > 980
+    store.clear()
+    assert not aside.exists()

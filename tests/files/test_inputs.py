@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pyarrow
 import pyarrow.parquet
@@ -6,9 +7,10 @@ import pytest
 import xlsxwriter
 from PIL import Image
 
-from wordsight.errors import UsageError
+from wordsight.errors import RowError, UsageError
+from wordsight.files.images import identify
 from wordsight.files.inputs import Source, TableOptions, read_examples
-from wordsight.files.tables.rows import item_from_row
+from wordsight.files.tables.rows import build_item, choice_named, locate
 
 ROWS = [
     ["id", "image", "text"],
@@ -28,6 +30,10 @@ def table(tmp_path):
         return tmp_path / name
 
     return write
+
+
+def item_from(**row):
+    return build_item(row, "3", {name: name for name in row if name != "answer"}, Path("/photos"))
 
 
 def cells(path, **options):
@@ -140,14 +146,147 @@ def test_examples_are_the_rows_with_an_answer(table):
         read_examples(path)
 
 
-@pytest.mark.parametrize("choices", ["a | a|7", ["a", "a", 7], "['a', 'a', '7']"])
+@pytest.mark.parametrize(
+    "choices",
+    [
+        "a | a|7",
+        ["a", "a", 7],
+        "['a', 'a', '7']",
+        "['a' 'a'\n '7']",
+        '["a", "a", 7, null]',
+        '{"choices": ["a", "a", "7"]}',
+    ],
+)
 def test_choices(choices):
-    assert item_from_row({"choices": choices}, 1).choices == ("a", "a", "7")
+    assert item_from(choices=choices).choices == ("a", "a", "7")
 
 
 def test_python_rows():
     image = Image.new("RGB", (1, 1))
-    item = item_from_row({"image": image, "image2": b"x", "text": float("nan"), "answer": "a"}, 3)
+    item = item_from(image=image, image2=b"x", text=float("nan"), answer="a")
     assert (item.id, item.image, item.image2, item.text) == ("3", image, b"x", "")
     assert list(item.columns) == ["text", "answer"]
-    assert "a|b|c" in item_from_row({"choices": "a,b"}, 1).problem
+    assert "a|b|c" in item_from(choices="a,b").problem
+
+
+def test_a_list_of_images_is_one_or_a_pair():
+    first, second = ({"bytes": content, "path": None} for content in (b"1", b"2"))
+    assert (item_from(image=[first]).image, item_from(image=[first]).warnings) == (b"1", ())
+    assert item_from(image=[first, second]).image2 == b"2"
+    assert item_from(image="['a.jpg', 'b.jpg']").image2 == Path("/photos/b.jpg")
+    assert "3 images" in item_from(image=[first] * 3).problem
+
+
+def test_no_message_quotes_a_long_cell(table):
+    assert len(item_from(choices="word " * 1000).problem) < 120
+    with pytest.raises(RowError) as row_error:
+        identify(item_from(image="data:image/png;base64," + "A" * 10**5).image)
+    with pytest.raises(UsageError) as usage_error:
+        Source(table(",".join(f"{n} " + "word " * 100 for n in range(100))))
+    assert max(len(str(row_error.value)), len(str(usage_error.value))) < 700
+
+
+@pytest.mark.parametrize(
+    ("content", "texts"),
+    [
+        ('a\t"Best ever\nb\tMorning\nc\tA 6"\n', ['"Best ever', "Morning", 'A 6"']),
+        ('a\t"Monday" mood\nb\t"never closed\n', ['"Monday" mood', '"never closed']),
+        ('a\t"Hello"\nb\tplain\n', ['"Hello"', "plain"]),
+        ('a\t"say ""hi"""\nb\t"two\nlines"\n', ['say "hi"', "two\nlines"]),
+    ],
+)
+def test_quotes_in_tsv_are_text_unless_a_program_needed_them(table, content, texts):
+    assert [text for *_, text in cells(table("image\ttext\n" + content, "t.tsv"))] == texts
+
+
+def test_a_data_row_with_the_names_of_columns_is_data(table):
+    path = table("image,post_type,reply_type\na,photo,video\nb,text,image\nc,photo,video\n")
+    assert [image for _, image, _ in cells(path)] == ["a", "b", "c"]
+    with pytest.raises(UsageError, match="it has file, kind"):
+        Source(table("file,kind\na.jpg,image\nb.jpg,text\n"))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1251", "Ужасный кофе и грубый персонал"),
+        ("cp1252", "café"),
+        ("gbk", "咖啡太难喝了服务很差"),
+        ("big5", "咖啡太難喝了服務很差"),
+        ("cp932", "コーヒーがまずい、店員も失礼だ"),
+        ("cp949", "커피가 맛이 없어요"),
+    ],
+)
+def test_code_pages_are_known_by_their_script(table, encoding, text):
+    rows = "".join(f"photos/2024/holiday/IMG_{n:04}.jpg;{text}\r\n" for n in range(20))
+    assert cells(table(f"image;text\r\n{rows}".encode(encoding)))[0][2] == text
+
+
+def test_a_guessed_code_page_is_shown_on_a_cell(table, caplog):
+    path = table("image;text\na.jpg;świetna kawa\n".encode("cp1250"))
+    assert cells(path)[0][2] == "œwietna kawa"
+    assert "line 2 has 'œwietna kawa'" in caplog.text
+    assert "--encoding" in caplog.text
+
+
+def test_a_blank_image_cell_is_a_warning_and_a_blank_column_is_refused(table):
+    items = Source(table("image,image2,text\na.jpg,,one\n,,two\n"))
+    blank = "The image cell is blank, so no image was seen for it."
+    assert [item.warnings for item in items] == [(), (blank,)]
+    for failed_download in (None, b"", float("nan"), {"bytes": None, "path": None}, []):
+        assert item_from(image=failed_download, text="two").warnings == (blank,)
+    assert not item_from(image=None, description="a cat").warnings
+    path = table("image,text\n,one\n ,two\n")
+    with pytest.raises(UsageError, match="blank throughout"):
+        Source(path)
+    assert [item.warnings for item in Source(path, TableOptions({"image": ""}))] == [(), ()]
+
+
+def test_class_numbers_get_their_names_from_the_schema(tmp_path):
+    label = {"_type": "ClassLabel", "names": ["cat", "dog"]}
+    features = {"label": label, "tags": {"_type": "List", "feature": label}}
+    data = pyarrow.table({"image": [*"abc"], "label": [1, -1, 0], "tags": [[0, 1], [1], None]})
+    metadata = {"huggingface": json.dumps({"info": {"features": features}})}
+    pyarrow.parquet.write_table(data.replace_schema_metadata(metadata), tmp_path / "t.parquet")
+    for column, answers in {"label": ["dog", "cat"], "tags": ["cat|dog", "dog"]}.items():
+        examples = read_examples(tmp_path / "t.parquet", TableOptions({"answer": column}))
+        assert [example.answer for example in examples] == answers
+
+
+def test_labels_as_label_studio_and_pandas_save_them(table):
+    path = table('image,label\na,"{""choices"": [""a cat"", ""a cup""]}"\nb,a cup\n')
+    assert [example.answer for example in read_examples(path)] == ["a cat|a cup", "a cup"]
+    assert (choice_named("1.0", ["10", "1"]), choice_named("1.5", ["1", "15"])) == ("1", None)
+
+
+def test_corrections_are_not_read_with_the_inputs_options(table, tmp_path):
+    path = table("image,text,answer,review_key\na.jpg,café,cat,1\n")
+    options = TableOptions({"answer": "gold"}, image_root=tmp_path.parent, encoding="cp1251")
+    (example,) = read_examples(path, options)
+    assert (example.item.image, example.item.text) == (tmp_path / "a.jpg", "café")
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "Fotos/caf\xe9 1.JPG",
+        "fotos/CAF\xc9 1.jpg",
+        '"Fotos\\caf\xe9 1.JPG"',
+        "'ROOT/Fotos/cafe\u0301 1.JPG'",
+        "file://ROOT/Fotos/caf%C3%A9%201.JPG",
+        "file://localhostROOT/Fotos/caf%C3%A9%201.JPG",
+    ],
+)
+def test_a_file_is_found_however_its_name_is_spelt(tmp_path, written):
+    (tmp_path / "Fotos").mkdir()
+    (file := tmp_path / "Fotos/cafe\u0301 1.JPG").touch()
+    assert locate(written.replace("ROOT", str(tmp_path)), tmp_path).samefile(file)
+
+
+def test_a_name_that_fits_two_files_is_not_guessed(tmp_path):
+    (tmp_path / "a.JPG").touch()
+    (tmp_path / "A.jpg").touch()
+    if (tmp_path / "a.jpg").exists():
+        pytest.skip("this disk ignores case")
+    assert locate("a.jpg", tmp_path) == tmp_path / "a.jpg"
+    assert locate("A.jpg", tmp_path) == tmp_path / "A.jpg"

@@ -7,7 +7,7 @@ import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
@@ -47,7 +47,7 @@ def cache_key(*parts: object) -> str:
 class Store:
     """Bytes by key, in one SQLite file that several threads and processes may share.
 
-    It never fails a run: a damaged value is a miss, a damaged file is begun again, and a full or
+    It never fails a run: a damaged value is a miss, a damaged file is set aside, and a full or
     read-only disk only means that nothing is kept. Past `max_bytes`, the least recently used go.
     """
 
@@ -85,11 +85,30 @@ class Store:
         return self._attempt(lambda database: database.execute(query).fetchone()[0]) or 0
 
     def size(self) -> int:
-        return self.path.stat().st_size if self.path.exists() else 0
+        return sum(path.stat().st_size for path in self._files())
 
     def clear(self) -> None:
-        for suffix in ("-journal", ""):
-            Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+        for path in self._files():
+            path.unlink(missing_ok=True)
+
+    def _files(self) -> list[Path]:
+        """With its journal, and any copy that was set aside."""
+        return sorted(self.path.parent.glob(f"{self.path.name}*"), reverse=True)
+
+    def _rebuild(self) -> None:
+        """Replies may have been paid for, so the file is kept, and what can be read is copied."""
+        aside = Path(f"{self.path}.damaged-{time.time_ns()}")
+        with suppress(OSError):
+            self.path.rename(aside)
+            Path(f"{self.path}-journal").unlink(missing_ok=True)
+        if not aside.exists():  # another process was first, or the folder is read-only
+            return
+        insert = "INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?)"
+        self._attempt(lambda new: new.executemany(insert, _readable_rows(aside)), retry=False)
+        if self.max_bytes:  # too large to keep twice, and what it held can be computed again
+            aside.unlink()
+        kept = f" The old file is kept as {aside.name}." if aside.exists() else ""
+        log.warning("The cache %s was damaged, and was rebuilt.%s", self.path, kept)
 
     def _attempt(self, work: Callable[[sqlite3.Connection], T], retry: bool = True) -> T | None:
         """One transaction on its own connection, which no thread or fork can then share."""
@@ -100,9 +119,7 @@ class Store:
                 return work(database)
         except (sqlite3.DatabaseError, OSError, UnicodeError) as error:
             if retry and is_damage(error):
-                log.warning("The cache %s was damaged, and is being rebuilt.", self.path)
-                with suppress(OSError):
-                    self.clear()
+                self._rebuild()
                 return self._attempt(work, retry=False)
             _warn_once(f"Going on without the cache {self.path}: {error}")
             return None
@@ -123,6 +140,21 @@ def replies_store() -> Store:
 def features_store() -> Store:
     """Image features: large, so capped on their own, where they cannot push out replies."""
     return Store("features", max_bytes=FEATURES_MAX_BYTES)
+
+
+def _readable_rows(path: Path) -> Iterator[tuple[object, ...]]:
+    """One at a time, so that a bad page costs only the rows on it."""
+    query = "SELECT key, used, checksum, value FROM entries WHERE rowid = ?"
+    with closing(sqlite3.connect(path)) as database:
+        rowids: set[int] = set()
+        for listing in ("INDEXED BY by_use ORDER BY used", "ORDER BY rowid", "ORDER BY rowid DESC"):
+            with suppress(sqlite3.DatabaseError, UnicodeError):
+                rowids.update(
+                    n for (n,) in database.execute(f"SELECT rowid FROM entries {listing}")
+                )
+        for rowid in sorted(rowids):
+            with suppress(sqlite3.DatabaseError, UnicodeError):
+                yield from database.execute(query, (rowid,)).fetchall()
 
 
 def _checksum(key: str, value: bytes | None) -> int:

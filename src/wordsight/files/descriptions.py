@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from wordsight.errors import RowError, UsageError
+from wordsight.files.downloads import download_path, is_url
 from wordsight.files.images import content_hash
-from wordsight.files.tables.reading import Row, open_table, plain_name
-from wordsight.files.tables.rows import as_text
+from wordsight.files.tables.reading import Row, holds_results, open_table, plain_name
+from wordsight.files.tables.rows import as_choices, as_text
+from wordsight.files.text import shortened
 from wordsight.records import Item
 
 _SIDES = (("image", "description"), ("image2", "description2"))
@@ -24,6 +26,7 @@ class _Entry:
     path: str  # absolute
     words: str
     sha256: str | None  # of the image that was described, where `describe` recorded it
+    warnings: tuple[str, ...]  # that came with the words
 
 
 class Descriptions:
@@ -42,15 +45,16 @@ class Descriptions:
                 raise UsageError(f"{path} has two different descriptions of {entry.name}")
 
     def apply(self, item: Item) -> Item:
-        found: dict[str, Any] = {}
         for image_field, words_field in _SIDES:
             image = getattr(item, image_field)
             if isinstance(image, Path) and getattr(item, words_field) is None:
                 name = item.image_name if image_field == "image" else None
-                found[words_field] = self._words(image, _tidy(name or image.name))
-        return replace(item, **found) if any(found.values()) else item
+                if entry := self._entry(image, _tidy(name or image.name)):
+                    words: dict[str, Any] = {words_field: entry.words}
+                    item = replace(item, warnings=item.warnings + entry.warnings, **words)
+        return item
 
-    def _words(self, image: Path, name: str) -> str | None:
+    def _entry(self, image: Path, name: str) -> _Entry | None:
         path = _tidy(str(image.absolute()))
         entries = self._fitting(path, name)
         # Where the content is known it settles the matter, whatever the names say.
@@ -59,7 +63,7 @@ class Descriptions:
         ]
         if any(expected) and (actual := _hash(str(image))):
             if actual in expected:
-                return entries[expected.index(actual)].words
+                return entries[expected.index(actual)]
             entries = [entry for entry, sha in zip(entries, expected, strict=True) if not sha]
         if not entries:
             return None
@@ -70,7 +74,7 @@ class Descriptions:
             raise UsageError(
                 f"{self.path}: {entry.name} fits both {rival} and {path}; give more of its path"
             )
-        return entry.words
+        return entry
 
     def _fitting(self, path: str, name: str) -> list[_Entry]:
         if path in self._by_path:
@@ -93,10 +97,36 @@ class Descriptions:
         return dict(index)
 
 
+def as_described(item: Item, row: Row) -> Item:
+    """A row that `describe` wrote, given as input. Words of a photo since replaced are dropped."""
+    if item.description is None:
+        return item
+    path, sha256 = _recorded(row, 0)
+    files = [str(item.image)] * isinstance(item.image, Path) + [path] * bool(path)
+    hashes = {file: actual for file in files if sha256 and (actual := _hash(file))}
+    if hashes and sha256 not in hashes.values():
+        return replace(item, image=Path(next(reversed(hashes))), description=None)
+    return replace(item, warnings=item.warnings + as_choices(row.get("warnings")))
+
+
+def _recorded(row: Row, side: int) -> tuple[str, str]:
+    """The path and the hash of the image that was described, each blank if it is not known."""
+    seen = _trace(row).get("images") or [{}]
+    known = seen[side] if side < len(seen) else {}
+    if not (side or known):
+        known = {"path": row.get("image_path"), "sha256": row.get("image_sha256")}
+    return as_text(known.get("path")), as_text(known.get("sha256"))
+
+
+def _trace(row: Row) -> Row:
+    trace = row.get("trace")
+    return trace if isinstance(trace, dict) else {}
+
+
 def _read_entries(path: Path) -> Iterable[_Entry]:
     table = open_table(path, _SIDES[0])
     if not set(_SIDES[0]) <= set(map(plain_name, table.columns)):
-        listed = ", ".join(table.columns) or "none"
+        listed = shortened(", ".join(table.columns), 400) or "none"
         raise UsageError(f"{path} needs the columns image and description; it has {listed}")
     folder = _tidy(str(path.absolute().parent))
     for row in table.rows():
@@ -104,18 +134,19 @@ def _read_entries(path: Path) -> Iterable[_Entry]:
 
 
 def _entries(row: Row, folder: str) -> Iterator[_Entry]:
-    trace = row["trace"] if isinstance(row.get("trace"), dict) else {}
-    seen = trace.get("images") or ()
+    trace = _trace(row)
+    warnings = as_choices(row.get("warnings")) if holds_results(row) else ()
     for side, (image_column, words_column) in enumerate(_SIDES):
         name, words = as_text(row.get(image_column)), as_text(row.get(words_column))
         words = words or " ".join(
             each["text"] for each in trace.get("observations", ()) if side and each["image"] == side
         )
         if name and words:
-            known = seen[side] if side < len(seen) else {}
-            name = _tidy(name)
-            path = known.get("path") or os.path.join(folder, name)  # noqa: PTH118 (for speed)
-            yield _Entry(name, _tidy(path), words, known.get("sha256"))
+            path, sha256 = _recorded(row, side)
+            if is_url(name):
+                path = str(download_path(name))
+            path = path or os.path.join(folder, _tidy(name))  # noqa: PTH118 (for speed)
+            yield _Entry(_tidy(name), _tidy(path), words, sha256 or None, warnings)
 
 
 def _tidy(path: str) -> str:

@@ -1,4 +1,4 @@
-"""The images in a folder, in an order that is the same on every run."""
+"""What folders hold: their images, in the same order on every run, and a file by its name."""
 
 import logging
 import os
@@ -6,7 +6,9 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from wordsight.errors import UsageError
@@ -85,3 +87,33 @@ def _walk(
 def _natural_order(name: str) -> str:
     """2.jpg comes before 10.jpg, as in a file manager."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name) + "\0" + name
+
+
+def on_disk(path: Path) -> Path | None:
+    """As the disk spells it. macOS stores accents in its own way, and Windows ignores case."""
+    if os.path.lexists(path):
+        return path
+    found = Path()
+    for part in path.parts:
+        name = part if os.path.lexists(found / part) else _only_name_like(part, found)
+        if name is None:
+            return None
+        found /= name
+    return found
+
+
+def _only_name_like(name: str, folder: Path) -> str | None:
+    name = unicodedata.normalize("NFC", name)
+    with suppress(OSError):
+        alike = _names_in(folder.absolute(), folder.stat().st_mtime_ns).get(name.casefold(), [])
+        alike = [each for each in alike if unicodedata.normalize("NFC", each) == name] or alike
+        return alike[0] if len(alike) == 1 else None
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _names_in(folder: Path, changed: int) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    for name in os.listdir(folder):  # noqa: PTH208
+        names.setdefault(unicodedata.normalize("NFC", name).casefold(), []).append(name)
+    return names

@@ -7,15 +7,19 @@ from itertools import islice
 from pathlib import Path
 
 from wordsight.errors import UsageError
+from wordsight.files.descriptions import as_described
 from wordsight.files.folders import IMAGE_SUFFIXES, folder_examples, folder_items
+from wordsight.files.tables.cells import is_blank
 from wordsight.files.tables.reading import (
     TABLE_SUFFIXES,
+    WORKBOOKS,
     Table,
     holds_results,
     open_table,
     plain_name,
 )
-from wordsight.files.tables.rows import ROLES, as_text, build_item
+from wordsight.files.tables.rows import ROLES, as_answer, build_item
+from wordsight.files.text import shortened
 from wordsight.records import Example, Item
 
 ANSWER_ROLES = ("answer", "label")
@@ -68,6 +72,7 @@ class Source:
             mapped = {role: "" for role in given if given[role]}
             roles = _roles(path, self.table, {**self.options.columns, **mapped})
             self.roles = {role: name for role, name in roles.items() if role in ROLES}
+            self._check_images(self.table)
         elif suffix and suffix not in IMAGE_SUFFIXES:
             raise UsageError(
                 f"{path} is not an image or a table (.csv, .tsv, .xlsx, .jsonl, .parquet)"
@@ -81,6 +86,21 @@ class Source:
                 yield from (replace(item, question=question) for question in self.questions)
             else:
                 yield item
+
+    def _check_images(self, table: Table) -> None:
+        def is_unused(role: str) -> bool:
+            return all(is_blank(row.get(self.roles[role])) for row in table.rows())
+
+        if "image2" in self.roles and is_unused("image2"):
+            del self.roles["image2"]
+        needs_images = "image" in self.roles and "description" not in self.roles
+        if needs_images and is_unused("image") and next(table.rows(), None):
+            in_workbook = self.path.suffix.lower() in WORKBOOKS
+            raise UsageError(
+                f"the column {self.roles['image']} of {self.path} is blank throughout"
+                + " (pictures inside a workbook are not read)" * in_workbook
+                + ": fill it with paths or URLs, or add --column image= to use the text alone"
+            )
 
     def _rows(self) -> Iterator[Item]:
         if self.table:
@@ -104,6 +124,8 @@ def read_examples(
     if path.is_dir():
         return folder_examples(path, prefix)
     options = options or TableOptions()
+    if _holds_corrections(path):
+        options = TableOptions()
     table = _open(path, options)
     mapped = _present(options.columns, table)
     for role in ANSWER_ROLES:
@@ -119,17 +141,25 @@ def read_examples(
     examples = [
         Example(item, answer)
         for item in _table_items(path, table, roles, options, prefix)
-        if (answer := as_text(item.columns.get(column)))
+        if (answer := as_answer(item.columns.get(column)))
     ]
     if not examples:
         raise UsageError(f"{path} has no row with anything in its {column} column")
     return examples
 
 
+def _holds_corrections(path: Path) -> bool:
+    """We wrote that table, so the input's options do not describe it."""
+    if path.suffix.lower() != ".csv" or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return b"review_key" in file.readline(4096)
+
+
 def with_present_columns(path: Path, options: TableOptions) -> TableOptions:
     """The input's options for a second table, which need not have every mapped column."""
-    if path.is_dir():
-        return replace(options, columns={})
+    if path.is_dir() or _holds_corrections(path):
+        return TableOptions()
     return replace(options, columns=_present(options.columns, _open(path, options)))
 
 
@@ -147,15 +177,21 @@ def _table_items(
     path: Path, table: Table, roles: Mapping[str, str], options: TableOptions, id_prefix: str = ""
 ) -> Iterator[Item]:
     root = (options.image_root or path.parent).absolute()
+    from_describe = _is_from_describe(table)
     for number, row in enumerate(table.rows(), 1):
-        yield build_item(row, f"{id_prefix}{number}", roles, root)
+        item = build_item(row, f"{id_prefix}{number}", roles, root)
+        yield as_described(item, row) if from_describe else item
+
+
+def _is_from_describe(table: Table) -> bool:
+    return holds_results(table.columns) and "candidates" not in table.columns
 
 
 def _roles(path: Path, table: Table, mapped: Mapping[str, str]) -> dict[str, str]:
     """Which column plays each part: the one that the user mapped, else the one of that name."""
     if not table.columns:
         raise UsageError(f"{path} is empty")
-    listed = ", ".join(table.columns)
+    listed = shortened(", ".join(map(shortened, table.columns)), 400)
     taken = set(map(plain_name, mapped.values()))
     roles = {}
     for role in (*ROLES, *ANSWER_ROLES):
@@ -174,8 +210,7 @@ def _roles(path: Path, table: Table, mapped: Mapping[str, str]) -> dict[str, str
             f"{path} has no image or description column; it has {listed}. "
             "Name one with --column image=NAME"
         )
-    from_describe = holds_results(table.columns) and "candidates" not in table.columns
-    unsettled = "description" not in mapped and not from_describe
+    unsettled = "description" not in mapped and not _is_from_describe(table)
     if "image" in roles and "description" in roles and unsettled:
         raise UsageError(
             f"{path} has both image and description: add --column description= to look at the "

@@ -1,5 +1,7 @@
 """Text files in the encodings that editors and spreadsheets save."""
 
+import logging
+import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,9 +9,17 @@ from typing import Any
 
 from wordsight.errors import UsageError
 
-# A few accented letters fit many code pages equally well, so the rarer ones need --encoding.
+log = logging.getLogger(__name__)
+
+# A few accented letters fit every Latin code page equally well, so only the commonest is here.
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+# Offered only where whole words lie outside ASCII: chardet takes a lone "café" for Cyrillic.
+OTHER_SCRIPTS = (
+    *("cp1251", "koi8-r", "cp1253", "cp1255", "cp1256"),
+    *("gb18030", "big5", "cp932", "euc-jp", "cp949"),
+)
 SAMPLE_BYTES = 32 * 2**20  # the first accent may stand far down a table
+_WORD_OUTSIDE_ASCII = re.compile(rb"[\x80-\xff]{3}|\x83.\x83")  # the second is katakana
 
 
 def detect_encoding(path: Path) -> str:
@@ -17,8 +27,26 @@ def detect_encoding(path: Path) -> str:
 
     with path.open("rb") as file:
         sample = file.read(SAMPLE_BYTES + 1)  # the extra byte tells chardet that the file goes on
-    found = chardet.detect(sample, max_bytes=SAMPLE_BYTES, include_encodings=ENCODINGS)["encoding"]
+    has_words = not sample.isascii() and _WORD_OUTSIDE_ASCII.search(sample)
+    offered = ENCODINGS + OTHER_SCRIPTS if has_words else ENCODINGS
+    found = chardet.detect(sample, max_bytes=SAMPLE_BYTES, include_encodings=offered)["encoding"]
     return "utf-8" if found in (None, "ascii") else found
+
+
+def show_guess(path: Path, encoding: str) -> None:
+    """Only the user can tell whether a code page was guessed right, so show them a cell."""
+    if encoding.lower().startswith("utf"):
+        return
+    for number, line in enumerate(read_lines(path, encoding), 1):
+        if not line.isascii():
+            cell = next(cell for cell in re.split('[,;\t|"]', line) if not cell.isascii())
+            start = next(at for at, letter in enumerate(cell) if not letter.isascii())
+            log.warning(
+                "Reading %s as %s, in which line %d has %r. If that is garbled, name the right "
+                "encoding with --encoding, such as cp1250 for Central Europe.",
+                *(path, encoding, number, shortened(cell[max(0, start - 20) :].strip())),
+            )
+            return
 
 
 def read_lines(path: Path, encoding: str, newline: str | None = "") -> Iterator[str]:

@@ -14,6 +14,7 @@ from wordsight import release
 from wordsight.errors import RunStoppedError, UsageError, WordsightError
 from wordsight.files.atomic import discard_drafts
 from wordsight.files.cache import cache_key
+from wordsight.files.downloads import fetched
 from wordsight.files.images import content_hash
 from wordsight.files.results import from_row, to_row
 from wordsight.records import ImageSource, Item, Result
@@ -141,7 +142,7 @@ class ResumableRun:
             advance(reused)
 
         def unanswered() -> Iterator[Item]:
-            for place, item in enumerate(items):
+            for place, item in enumerate(fetched(items)):  # a row is known by its image's content
                 name, key = self._marks(item)
                 if row := self._journal.answer(key):
                     record(place, name, key, _moved_to(from_row(row), item), reused=True)

@@ -1,30 +1,33 @@
 """One row of a table, or one mapping from Python, as an `Item`."""
 
-import ast
-import math
 import os
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 from wordsight.errors import UsageError
-from wordsight.files.tables.reading import plain_name
+from wordsight.files.downloads import download_path, is_url
+from wordsight.files.folders import on_disk
+from wordsight.files.tables.cells import Link, as_list
+from wordsight.files.tables.cells import as_text as as_text
+from wordsight.files.tables.grid import plain_name
+from wordsight.files.text import shortened
 from wordsight.records import ImageSource, Item
 
 ROLES = ("id", "image", "image2", "question", "text", "choices", "description", "description2")
 SHOWN_IN_RESULT = ("id", "image", "question")
+_QUOTED = re.compile("\"(.+)\"|'(.+)'|\u201c(.+)\u201d")  # as "Copy as path" gives one
+_LONGEST_PATH = 4096
 
 
-def item_from_row(row: Mapping[str, Any], number: int) -> Item:
-    """Relative paths start from the working folder. `number` is the id of a row that has none."""
-    if not hasattr(row, "items"):
-        raise UsageError(f'row {number} must be a mapping, such as {{"image": "a.jpg"}}')
-    row = dict(row.items())
-    roles = {plain_name(name): name for name in row if plain_name(name) in ROLES}
-    return build_item(row, str(number), roles, Path.cwd())
+class _ImageCell(NamedTuple):
+    source: "ImageSource | None" = None
+    name: str | None = None
+    url: str | None = None
 
 
 def build_item(
@@ -32,9 +35,15 @@ def build_item(
 ) -> Item:
     """`roles` names the column that plays each part."""
     cells = {role: row.get(column) for role, column in roles.items()}
-    image, image_name = _image(cells.get("image"), root)
+    images = [_image(cell, root) for cell in (*_listed(cells.get("image")), cells.get("image2"))]
+    left, right = images[:2]
+    descriptions = as_text(cells.get("description")), as_text(cells.get("description2"))
     choices = as_choices(cells.get("choices"))
-    lone_choice = len(choices) == 1 and isinstance(cells["choices"], str)
+    problem = None
+    if (count := sum(image.source is not None for image in images)) > 2:
+        problem = f"the row has {count} images; it may have one or a pair"
+    elif len(choices) == 1 and isinstance(cells["choices"], str):
+        problem = f"write the choices as a|b|c, not {shortened(choices[0])!r}"
     used_up = {
         column
         for role, column in roles.items()
@@ -43,59 +52,83 @@ def build_item(
     }
     return Item(
         id=as_text(cells.get("id")) or default_id,
-        image=image,
-        image2=_image(cells.get("image2"), root)[0],
-        image_name=image_name,
+        image=left.source,
+        image2=right.source,
+        image_name=left.name,
+        urls=tuple(image.url for image in (left, right) if image.url),
         question=as_text(cells.get("question")),
         text=as_text(cells.get("text")),
         choices=choices,
-        description=as_text(cells.get("description")) or None,
-        description2=as_text(cells.get("description2")) or None,
+        description=descriptions[0] or None,
+        description2=descriptions[1] or None,
         columns={str(name): cell for name, cell in row.items() if name not in used_up},
-        problem=f"write the choices as a|b|c, not {choices[0]!r}" if lone_choice else None,
+        problem=problem,
+        warnings=tuple(
+            f"The {role} cell is blank, so no image was seen for it."
+            for role, image, words in zip(("image", "image2"), images, descriptions, strict=False)
+            if role in roles and image.source is None and not words
+        ),
     )
 
 
-def as_text(cell: Any) -> str:
-    """A blank cell is None, or NaN in a data frame; data frames also store 7 as 7.0."""
-    if isinstance(cell, float):
-        return "" if math.isnan(cell) else str(int(cell) if cell.is_integer() else cell)
-    is_blank = cell is None or type(cell).__name__ == "NAType"  # pandas need not be installed
-    return "" if is_blank else str(cell).strip()
-
-
 def locate(name: str, root: Path) -> Path:
-    """The absolute path of a file that may have been named on Windows."""
-    path = root / os.path.expanduser(name)  # noqa: PTH111 (Path raises on a name like ~1.jpg)
-    if "\\" in name and not os.path.exists(path):  # noqa: PTH110 (Path raises on a long name)
-        return root / name.replace("\\", "/")
-    return path
+    """The absolute path of a file that may have been named on another system, or as a link."""
+    spellings = [name]
+    if quoted := _QUOTED.fullmatch(name):
+        spellings.append(name := quoted[quoted.lastindex or 0])
+    if link := re.match(r"file:(?://(?:localhost)?(?=/))?(?:/(?=[a-z]:))?", name, re.IGNORECASE):
+        spellings.append(name := unquote(name[link.end() :]))
+    if "\\" in name:
+        spellings.append(name.replace("\\", "/"))
+    # Path's own expanduser raises on a name like ~1.jpg.
+    paths = [root / os.path.expanduser(each) for each in spellings]  # noqa: PTH111
+    return next(filter(None, map(on_disk, paths)), paths[-1])
 
 
-def _image(cell: Any, root: Path) -> "tuple[ImageSource | None, str | None]":
+def _listed(cell: Any) -> list[Any]:
+    """Data sets for chat models keep a row's images in a list."""
+    listed = None if _is_pixel_array(cell) else as_list(cell)
+    return [cell] if listed is None else listed or [None]
+
+
+def _is_pixel_array(cell: Any) -> bool:
+    return getattr(cell, "ndim", 0) > 1
+
+
+def _image(cell: Any, root: Path) -> _ImageCell:
     if isinstance(cell, Mapping):  # how Hugging Face data sets keep images in Parquet
-        image, _ = _image(cell.get("bytes") or cell.get("path"), root)
-        return image, cell.get("path")
+        image = _image(cell.get("bytes") or cell.get("path"), root)
+        return image._replace(name=cell.get("path"))
     if isinstance(cell, bytes | bytearray):
-        return bytes(cell), None
+        return _ImageCell(bytes(cell) or None)
     if hasattr(cell, "getbands"):  # a Pillow image
-        return cell, None
+        return _ImageCell(cell)
+    if _is_pixel_array(cell):
+        raise UsageError("an image cannot be an array: give PIL.Image.fromarray(array)")
     name = as_text(cell)
-    return (locate(name, root), name) if name else (None, None)
+    if isinstance(cell, Link) and not (is_url(name) or on_disk(locate(name, root))):
+        name = cell.target if ":/" in cell.target else unquote(cell.target)
+    if is_url(name):
+        return _ImageCell(download_path(name), name, name)
+    if len(name) > _LONGEST_PATH:  # such as an image written out in base64
+        name = shortened(name)
+    return _ImageCell(locate(name, root), name) if name else _ImageCell()
 
 
 def as_choices(cell: Any) -> tuple[str, ...]:
-    if isinstance(cell, str) and cell.strip().startswith("[") and cell.strip().endswith("]"):
-        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-            cell = ast.literal_eval(cell.strip())  # a list, as pandas writes one into CSV
-    if isinstance(cell, str) or not isinstance(cell, Iterable):
-        cell = as_text(cell).split("|")
-    return tuple(text for choice in cell if (text := as_text(choice)))
+    listed = as_list(cell)
+    choices = as_text(cell).split("|") if listed is None else listed
+    return tuple(text for choice in choices if (text := as_text(choice)))
+
+
+def as_answer(cell: Any) -> str:
+    """Several labels, however they were listed, are `a|b`."""
+    return "|".join(as_choices(cell)) if as_list(cell) else as_text(cell)
 
 
 def folded(label: str) -> str:
-    """The same whatever its case, and however its accents were stored."""
-    return unicodedata.normalize("NFC", label.strip()).casefold()
+    """The same whatever its case, however its accents were stored, and if 1 was saved as 1.0."""
+    return re.sub(r"^(-?\d+)\.0$", r"\1", unicodedata.normalize("NFC", label.strip()).casefold())
 
 
 def choice_named(written: str, choices: Sequence[str]) -> str | None:

@@ -30,7 +30,18 @@ def writer_for(path: Path) -> Writer:
     writers = {".jsonl": _jsonl, ".csv": _csv, ".xlsx": _xlsx, ".parquet": _parquet}
     if path.suffix.lower() not in writers:
         raise UsageError(f"cannot write {path}: its name must end in one of {', '.join(writers)}")
-    return writers[path.suffix.lower()]
+    write = writers[path.suffix.lower()]
+    if write is _jsonl:
+        return write
+    return lambda draft, rows: write(draft, lambda: map(_with_described_image, rows()))
+
+
+def _with_described_image(row: Row) -> Row:
+    """With no trace, only these columns can show that a photo was replaced since."""
+    images = row.get("trace", {}).get("images") if "candidates" not in row else None
+    if not images or "description" not in row:
+        return row
+    return row | {"image_path": images[0]["path"], "image_sha256": images[0]["sha256"]}
 
 
 def check_room(suffix: str, rows: int) -> None:
