@@ -8,6 +8,7 @@ from wordsight.release import VERSION
 
 if TYPE_CHECKING:
     from wordsight.api import Wordsight
+    from wordsight.jobs.frames import to_pandas
 
 __version__ = VERSION
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "UsageError",
     "Wordsight",
     "WordsightError",
+    "to_pandas",
 ]
 
 
@@ -27,6 +29,10 @@ def __getattr__(name: str) -> object:
         from wordsight.api import Wordsight
 
         return Wordsight
+    if name == "to_pandas":
+        from wordsight.jobs.frames import to_pandas
+
+        return to_pandas
     raise AttributeError(f"module 'wordsight' has no attribute {name!r}")
 
 

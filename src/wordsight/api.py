@@ -16,8 +16,8 @@ from wordsight.jobs.engine import Engine
 from wordsight.jobs.job import Job
 from wordsight.jobs.labels import allowed_answers, label_list
 from wordsight.jobs.options import AnyPath, Outputs, RunOptions, as_path, as_paths, table_options
-from wordsight.jobs.rows import AnyRows
-from wordsight.records import Example, Result, Variable
+from wordsight.jobs.rows import AnyExamples, AnyRows, held
+from wordsight.records import Result, Variable
 
 if TYPE_CHECKING:
     from wordsight.summary.figures import VariableSummary
@@ -33,18 +33,17 @@ class Wordsight:
     """Takes the commands' settings as keywords. Models load on first use.
 
     A model may also be an object that fits `wordsight.models.protocols`. `rows` is the path of an
-    image, a folder or a table, or an iterable of mappings. A call that takes rows yields their
-    results as they come; with `output=`, it first does them all and saves them, resumably.
+    image, a folder or a table; a pandas or Polars frame; or mappings. A call that takes rows
+    yields their results as they come; with `output=`, it first saves them all, resumably.
     """
 
     def __init__(self, **options: Any) -> None:
         self.engine = Engine(**options)
         self.settings, self.models = self.engine.settings, self.engine.models
 
-    def use_examples(self, examples: AnyPath | Iterable[Example]) -> Self:
-        """Learn from these from now on."""
-        given = as_path(examples) if isinstance(examples, str | os.PathLike) else examples
-        self.engine.use_examples(given)
+    def use_examples(self, examples: AnyExamples) -> Self:
+        """Learn from these from now on: a labelled table, folder or frame, or `Example`s."""
+        self.engine.use_examples(examples)
         return self
 
     def describe(self, image: AnyImage) -> Result:
@@ -113,13 +112,14 @@ class Wordsight:
     def evaluate(
         self,
         benchmark: str,
-        data: AnyPath,
+        data: AnyRows,
         *,
         split: str | None = None,
         half: str | None = None,
         folds: int | None = None,
         question: str | None = None,
         labels: Labels | None = None,
+        codebook: Codebook | None = None,
         submission: AnyPath | None = None,
         on_result: Callable[[Result], object] | None = None,
         **options: Unpack[RunOptions],
@@ -129,7 +129,8 @@ class Wordsight:
 
         allowed = None if labels is None else label_list(labels)
         table = table_options(options)
-        task = Task(benchmark, as_path(data), split, half, folds, question, allowed, table)
+        variables = _variables(codebook) if codebook else None
+        task = Task(benchmark, held(data), split, half, folds, question, allowed, table, variables)
         outputs, overwrite = as_paths(options.get("output")), options.get("overwrite", False)
         official = as_path(submission) if submission else None
         return run_task(task, self.engine, outputs, overwrite, official, on_result)

@@ -97,3 +97,40 @@ def test_each_fold_is_calibrated_on_the_others_unless_there_are_no_shots(cli, pu
         cli(f"eval table --data t.csv --folds 2 {options} -o a.jsonl --overwrite")
         fit = rows_of("a.jsonl")[0]["trace"]["calibration"]
         assert (fit and fit["examples"]) == examples
+
+
+def test_a_question_keeps_the_label_columns_labels(pets, cli, put, rows_of):
+    cli("eval table --data pets.csv --question Which? --method caption -o a.jsonl")
+    assert rows_of("a.jsonl")[0]["trace"]["choices"] == ["Cat", "dog"]
+    put("t.csv", "description,answer\nx,two\ny,a cat\n")
+    run = cli("eval table --data t.csv --question What? --folds 2 -o b.jsonl")
+    assert (rows_of("b.jsonl")[0]["trace"]["choices"], "are open" in run.err) == ([], True)
+
+
+def test_a_codebook_is_scored_by_variable_without_a_rows_own_code(cli, put, llm, rows_of):
+    variables = {"pet": '["cat", "dog"]', "mood": '["calm", "wild"]', "uncoded": '["a", "b"]'}
+    put(
+        "book.toml",
+        "".join(
+            f'[variables.{name}]\nquestion = "{name}?"\nlabels = {labels}\n'
+            + f'column = "{name}"\n' * (name != "uncoded")
+            for name, labels in variables.items()
+        ),
+    )
+    put("t.csv", "description,pet,mood\nw,cat,wild\nx,cat,calm\ny,Cat,\nz,dog,wild\n")
+    llm.script = lambda request: {"cat": 0.8, "dog": 0.2, "calm": 0.8, "wild": 0.2}
+    command = "eval table --data t.csv --codebook book.toml --folds 2 --shots 9 -o a.jsonl"
+    summary = cli(f"{command} --json").json
+    scores = {name: (each["n"], each["score"]) for name, each in summary["variables"].items()}
+    assert scores == {"pet": (4, 75), "mood": (3, 33.33)}
+    assert (summary["score"], summary["variables"]["pet"]["metrics"]["cohen_kappa"]["score"]) == (
+        57.14,
+        0,
+    )
+    fold = {row["id"]: row["grading"]["fold"] for row in rows_of("a.jsonl")}
+    for row in rows_of("a.jsonl"):
+        name = row["id"].partition(":")[2]
+        others = {each for each in fold if each.endswith(name) and fold[each] != fold[row["id"]]}
+        assert {example["id"] for example in row["trace"]["examples"]} == others
+    shown = cli(command)
+    assert ("kappa" in shown.out, "mood" in shown.out, "uncoded" in shown.err) == (True,) * 3

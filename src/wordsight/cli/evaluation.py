@@ -34,7 +34,12 @@ HalfOption = Annotated[
 def evaluate(
     benchmark: Annotated[str, typer.Argument(help=f"{_NAMES}; or table, for your own.")],
     data: Annotated[
-        Path, typer.Option(metavar="PATH", help="The benchmark's folder, or the labelled table.")
+        Path,
+        typer.Option(
+            metavar="PATH",
+            help="The benchmark's folder; or your labelled table, or a folder with a "
+            "subfolder for each label.",
+        ),
     ],
     options: dict[str, Any],
     table: TableOptions,
@@ -49,6 +54,9 @@ def evaluate(
     labels: Annotated[
         list[str] | None,
         typer.Option("--labels", "--choices", metavar="A,B", help="A table's allowed answers."),
+    ] = None,
+    codebook: Annotated[
+        Path | None, typer.Option(metavar="FILE.toml", help="Score each of a table's variables.")
     ] = None,
     output: OutputFiles = None,
     submission: Annotated[
@@ -67,6 +75,7 @@ def evaluate(
         folds=folds,
         question=question,
         labels=labels and typed_list(*labels),
+        codebook=codebook,
         submission=submission,
         on_result=(lambda result: show(result, True, as_json)) if explain else None,
         output=output,

@@ -12,6 +12,7 @@ from wordsight.evaluation.metrics.intervals import interval_text, number_text
 from wordsight.render.plain import one_line
 
 METRICS_SHOWN = 30
+_AGREEMENT = {"macro F1": "macro_f1", "kappa": "cohen_kappa", "alpha": "krippendorff_alpha"}
 
 
 def show_summary(summary: Mapping[str, Any]) -> None:
@@ -27,6 +28,10 @@ def show_summary(summary: Mapping[str, Any]) -> None:
         _table(["metric", "n", "score", "95% interval"], rows)
     else:
         _say(f"{part}: {summary['n']:,} items, with no answers to score against")
+    if variables := summary.get("variables"):
+        _say("")
+        head = ["variable", "n", "accuracy", "95% interval", *_AGREEMENT]
+        _table(head, (_variable_row(name, each) for name, each in variables.items()))
     if len(metrics) > METRICS_SHOWN:
         _say(f"--json has {len(metrics) - METRICS_SHOWN:,} more.")
     for field, what in ("errors", "Failed rows"), ("missing", "Missing predictions"):
@@ -34,6 +39,12 @@ def show_summary(summary: Mapping[str, Any]) -> None:
             _say(f"{what}{', counted as wrong' if metrics else ''}: {summary[field]:,}")
     if summary.get("submission"):
         _say(f"Submission file: {summary['submission']}")
+
+
+def _variable_row(name: str, scores: Mapping[str, Any]) -> list[object]:
+    found = [scores["metrics"].get(metric, {}).get("score") for metric in _AGREEMENT.values()]
+    accuracy = [number_text(scores["score"]), interval_text(scores["interval"])]
+    return [name, scores["n"], *accuracy, *map(number_text, found)]
 
 
 def show_comparison(report: Mapping[str, Any], flips: int) -> None:

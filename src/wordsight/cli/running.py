@@ -71,9 +71,9 @@ def _cost_text(cost: "Cost") -> str:
     caveat = " or less: a full run sends more requests at a time" if spent else ""
     return (
         f"{counted(cost.rows, 'row')} to do, estimated from {cost.sampled_rows}{spent}:\n"
-        f"  LLM requests  {cost.requests:,}\n"
-        f"  LLM tokens    {cost.tokens:,}\n"
-        f"  Time          {duration(cost.seconds)}{caveat}\n"
-        f"  Disk          {file_size(cost.output_bytes)} of output, "
+        f"  Requests  {cost.requests:,}\n"
+        f"  Tokens    {cost.tokens:,}\n"
+        f"  Time      {duration(cost.seconds)}{caveat}\n"
+        f"  Disk      {file_size(cost.output_bytes)} of output, "
         f"{file_size(cost.cache_bytes)} of cache"
     )

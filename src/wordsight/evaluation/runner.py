@@ -10,10 +10,14 @@ from wordsight.errors import UsageError
 from wordsight.evaluation.datasets.benchmark import Prediction
 from wordsight.evaluation.datasets.catalogue import Selection
 from wordsight.evaluation.grading import graded, mark_in, prediction_in, summarise
+from wordsight.evaluation.metrics.marks import Mark
+from wordsight.evaluation.own_data import variable_of
 from wordsight.files.results import flagged
 from wordsight.jobs.engine import Engine
 from wordsight.records import Example, Item, Result
 from wordsight.runs.windows import Work
+
+_OF_A_VARIABLE = ("n", "score", "interval", "errors", "metrics")
 
 
 class Evaluation:
@@ -53,7 +57,22 @@ class Evaluation:
         marks = list(map(mark_in, results)) if self.selection.has_answers else []
         errors = sum(result.status != "ok" for result in results)
         settings = self._engine.settings.model_dump(mode="json")
-        return summarise(self.selection, marks, errors) | {"settings": settings}
+        summary = summarise(self.selection, marks, errors)
+        if variables := self._by_variable(marks):  # of their metrics, only accuracy adds up
+            summary["metrics"] = {"accuracy": summary["metrics"]["accuracy"]}
+            summary["variables"] = variables
+        return summary | {"settings": settings}
+
+    def _by_variable(self, marks: Sequence[Mark]) -> dict[str, Any]:
+        groups: dict[str, list[Mark]] = {}
+        for mark in marks:
+            groups.setdefault(variable_of(mark.fold), []).append(mark)
+        groups.pop("", None)
+        variables = {}
+        for name, own in groups.items():
+            whole = summarise(self.selection, own, sum(mark.prediction is None for mark in own))
+            variables[name] = {key: whole[key] for key in _OF_A_VARIABLE}
+        return variables
 
     def submission(self, results: Iterable[Result]) -> str:
         """In the benchmark's official format. A failed row gets an empty answer."""

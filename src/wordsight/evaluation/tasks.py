@@ -11,17 +11,16 @@ from wordsight.errors import UsageError
 from wordsight.evaluation import DEFAULT_FOLDS
 from wordsight.evaluation.datasets.catalogue import Selection, load, select
 from wordsight.evaluation.datasets.table import OwnTable, table_split
+from wordsight.evaluation.own_data import codebook_split, labelled_rows
 from wordsight.evaluation.runner import Evaluation
 from wordsight.files.atomic import replacing
-from wordsight.files.inputs import Source, TableOptions, read_examples
+from wordsight.files.inputs import TableOptions
 from wordsight.jobs.engine import Engine
-from wordsight.jobs.plans import labels_among
-from wordsight.records import Example, Result, Trace
+from wordsight.records import Item, Result, Trace, Variable
 from wordsight.runs.fingerprints import asked_of_rows, revisions, run_setup
 from wordsight.runs.outputs import check_names
 from wordsight.runs.progress import progress
 from wordsight.runs.resume import ResumableRun
-from wordsight.runs.tally import counted
 from wordsight.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -32,40 +31,35 @@ class Task:
     """What to answer, as against the settings, which say how."""
 
     benchmark: str
-    data: Path
+    data: Any  # a path; for a table, anything that `held` gives
     split: str | None = None
     half: str | None = None
     folds: int | None = None
     question: str | None = None
     labels: tuple[str, ...] | None = None
     table: TableOptions = field(default_factory=TableOptions)
+    codebook: Sequence[Variable] | None = None
 
-    def select(self, seed: int) -> Selection:
+    def select(self, seed: int, examples: Path | list[Item] | None = None) -> Selection:
+        """`examples` are a codebook's, besides the data's own codes."""
         if self.benchmark != OwnTable.name:
-            for name in ("folds", "question", "labels"):
+            for name in ("folds", "question", "labels", "codebook"):
                 if getattr(self, name) is not None:
                     raise UsageError(f"--{name} is for eval table; {self.benchmark} has its own")
+            if not isinstance(self.data, Path):
+                raise UsageError(f"the data of {self.benchmark} must be its folder")
             return load(self.benchmark, self.data, self.split, self.half, self.table.limit)
         if self.split:
             raise UsageError("a table has no splits: use --folds or --half")
-        split = table_split(self._rows(), self.folds or DEFAULT_FOLDS, seed)
-        return select(OwnTable(), "", split, self.half, self.table.limit)
-
-    def _rows(self) -> list[Example]:
-        rows = read_examples(self.data, self.table, plain_ids=True)
-        source = Source(self.data, replace(self.table, limit=None))
-        log.info("Columns: %s.", ", ".join(map("=".join, source.roles.items())))
-        if unlabelled := sum(1 for _ in source) - len(rows):
-            log.info("Left out %s with no label.", counted(unlabelled, "row"))
-        labels = self.labels
-        if labels is None and not any(row.item.question or row.item.choices for row in rows):
-            labels = labels_among(rows)
-            log.info("Using the table's own labels: %s", ", ".join(labels))
-        if labels is not None and len(labels) < 2:
-            raise UsageError("there must be two or more labels to choose from")
-        given = {"question": self.question, "choices": labels}
-        changes: dict[str, Any] = {name: value for name, value in given.items() if value}
-        return [Example(replace(row.item, **changes), row.answer) for row in rows]
+        folds = self.folds or DEFAULT_FOLDS
+        if not self.codebook:
+            rows = labelled_rows(self.data, self.table, self.question, self.labels)
+            split = table_split(rows, folds, seed)
+            return select(OwnTable(), "", split, self.half, self.table.limit)
+        if self.question or self.labels:
+            raise UsageError("a codebook has its own questions: drop --labels and --question")
+        split = codebook_split(self.data, self.table, self.codebook, examples, folds, seed)
+        return select(OwnTable(), "", split, self.half, None)
 
 
 def run_task(
@@ -76,7 +70,7 @@ def run_task(
     submission: Path | None = None,
     on_result: Callable[[Result], object] | None = None,
 ) -> dict[str, Any]:
-    check_names(outputs, [task.data, *engine.files], overwrite)
+    check_names(outputs, [task.data] * isinstance(task.data, Path) + engine.files, overwrite)
     evaluation, setup = prepare(task, engine)
     submission = _submission_path(evaluation.selection, submission, outputs, overwrite)
     run = None
@@ -106,20 +100,25 @@ def run_task(
 def prepare(task: Task, engine: Engine) -> tuple[Evaluation, Callable[[], dict[str, Any]]]:
     """Check the data without a model. Also returns what gives the run's setup, which is slow."""
     settings, given = engine.settings, engine.given_examples
-    selection = task.select(settings.seed)
-    engine.check_labels(task.labels or ())
-    first = selection.cases[0].item
-    is_uniform = all(case.item.question == first.question for case in selection.cases)
     # A table's own rows are examples only across folds.
-    is_the_data = isinstance(given, Path) and given.resolve() == task.data.resolve()
-    own = [] if is_the_data else engine.examples(task.table, first.question if is_uniform else "")
+    are_files = isinstance(given, Path) and isinstance(task.data, Path)
+    has_others = engine.has_examples and not (are_files and given.resolve() == task.data.resolve())
+    coded = engine.coded_examples(task.table) if task.codebook and has_others else None
+    selection = task.select(settings.seed, coded)
+    engine.check_labels(task.labels or ())
+    questions = {case.item.question for case in selection.cases}
+    own = []
+    if has_others and not task.codebook:
+        own = engine.examples(task.table, questions.pop() if len(questions) == 1 else "")
     train = not own and _wants_training(settings, selection.benchmark.learns)
     evaluation = Evaluation(selection, engine, own, train)
 
     def setup() -> dict[str, Any]:
         examples = itertools.chain(own, *evaluation.examples.values())
         part = {"benchmark": task.benchmark, "split": selection.split_name, "half": task.half}
-        asked = asked_of_rows([task.question] if task.question else (), task.labels or ())
+        asked = asked_of_rows(
+            [task.question] if task.question else (), task.labels or (), task.codebook or ()
+        )
         return part | asked | run_setup(settings, examples)
 
     return evaluation, setup

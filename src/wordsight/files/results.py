@@ -35,6 +35,12 @@ _CLASH_PREFIX = "input_"
 
 
 def to_row(result: Result) -> Row:
+    return plain_data(table_cells(result) | {"trace": result.trace, "version": FORMAT_VERSION})
+
+
+def table_cells(result: Result) -> Row:
+    """The result's fields, then the passed-through columns with their values as they were."""
+
     def of_variables(field: str) -> Row:
         parts = result.trace.variables.items()
         return {f"{name}_{field}": getattr(part, field) for name, part in parts}
@@ -44,6 +50,7 @@ def to_row(result: Result) -> Row:
         row[field] = getattr(result, field)
         if field in VARIABLE_FIELDS:
             row |= of_variables(field)
+    row = plain_data(row)
     taken = _taken_names(result.task, tuple(result.trace.variables))
     for name, cell in result.columns.items():
         if plain_name(name) in taken:
@@ -51,8 +58,7 @@ def to_row(result: Result) -> Row:
             while name in result.columns:
                 name = _CLASH_PREFIX + name
         row[name] = cell
-    row |= {"trace": result.trace, "version": FORMAT_VERSION}
-    return plain_data(row)
+    return row
 
 
 def flagged(result: Result, min_confidence: float) -> Result:

@@ -1,6 +1,7 @@
 """The settings, models and examples that all the calls of one `Wordsight` share."""
 
 import logging
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,8 +11,9 @@ from typing import Any
 from wordsight import pipeline
 from wordsight.errors import RowError, UsageError
 from wordsight.files.descriptions import Descriptions
-from wordsight.files.inputs import TableOptions, read_examples
+from wordsight.files.inputs import TableOptions
 from wordsight.files.templates import load_template
+from wordsight.jobs.rows import AnyExamples, example_items, examples_in, held
 from wordsight.models.loading import Models
 from wordsight.models.own import own_models
 from wordsight.reason.examples.pool import ExamplePool
@@ -37,15 +39,16 @@ class Engine:
     """Building one finds no model and reads no example."""
 
     def __init__(self, **options: Any) -> None:
+        examples = options.get("examples")
+        if examples is not None and not isinstance(examples, str | os.PathLike):
+            options = options | {"examples": None}  # rows in memory are no setting
         own = own_models(options)
         names = {role: model.name for role, model in own.items()}
         self.settings = settings = make_settings(**options | names)
         self.models = Models(settings, **own)
         self.descriptions = Descriptions(settings.descriptions) if settings.descriptions else None
         self._template = load_template(settings.template) if settings.template else None
-        if settings.examples and not settings.examples.exists():
-            raise UsageError(f"there is no file or folder {settings.examples}")
-        self.use_examples(settings.examples or [])
+        self.use_examples(() if examples is None else examples)
 
     @property
     def files(self) -> list[Path]:
@@ -53,21 +56,29 @@ class Engine:
         named = [*dict(self.settings).values(), self.given_examples]
         return [value for value in named if isinstance(value, Path)]
 
-    def use_examples(self, examples: Path | Iterable[Example]) -> None:
-        self.given_examples = examples if isinstance(examples, Path) else list(examples)
+    def use_examples(self, examples: AnyExamples) -> None:
+        given = held(examples)
+        if isinstance(given, Path) and not given.exists():
+            raise UsageError(f"there is no file or folder {given}")
+        self.given_examples = given
+        self.has_examples = isinstance(given, Path) or len(given) > 0
         self._taught: dict[object, Taught] = {}
 
     def examples(self, table: TableOptions, question: str = "") -> list[Example]:
         """A table is read as the input is. Those with no question of their own get `question`."""
-        given = self.given_examples
         return [
             Example(replace(each.item, question=each.item.question or question), each.answer)
-            for each in (read_examples(given, table) if isinstance(given, Path) else given)
+            for each in (examples_in(self.given_examples, table) if self.has_examples else ())
         ]
+
+    def coded_examples(self, table: TableOptions) -> Path | list[Item] | None:
+        """For a codebook, whose variables each find their answers in a column."""
+        given = self.given_examples
+        return given if isinstance(given, Path) else example_items(given, table) or None
 
     def taught(self, table: TableOptions, question: str = "", labels: Sequence[str] = ()) -> Taught:
         """With `labels`, examples with any other answer are left out. What is fitted is kept."""
-        if not self.given_examples:
+        if not self.has_examples:
             return Taught(self.answering(), ())
         key = repr(replace(table, limit=None)), question, tuple(labels)
         if key not in self._taught:

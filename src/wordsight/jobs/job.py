@@ -68,6 +68,9 @@ class Job(Iterator[Result]):
         if outputs := as_paths(output):
             with self.saving(outputs, overwrite) as run:
                 self._results = run.results(held=True)
+            if not self._plan.rows.source:  # the journal has their cells only as JSON
+                pairs = zip(self._results, [item.columns for item in self._plan.rows], strict=True)
+                self._results = (replace(result, columns=cells) for result, cells in pairs)
         return self
 
     @contextmanager
@@ -90,8 +93,7 @@ class Job(Iterator[Result]):
         """What the rows that are still to do would cost, from a few that this process times."""
         outputs, engine = as_paths(output), self._engine
         self._check(outputs, overwrite)
-        # A server's own count. Any other LLM is found only if a row needs it.
-        budget = engine.models.llm.budget if "llm" in engine.models.portable() else None
+        budget = engine.models.budget  # a server's own count
 
         def spending(results: Sequence[Result]) -> tuple[int, int]:
             if budget:

@@ -117,9 +117,9 @@ def without_questions(table: TableOptions) -> TableOptions:
 
 
 def _coded_rows(engine: Engine, variables: Sequence[Variable], rows: InputRows) -> Coded:
-    given = engine.given_examples
-    examples = given if isinstance(given, Path) else None
-    return coded_rows(variables, rows.source, examples) if rows.source else {}
+    if not (engine.has_examples or any(variable.column for variable in variables)):
+        return {}  # and rows that come one at a time need not be held
+    return coded_rows(variables, rows.whole(), engine.coded_examples(rows.options))
 
 
 def labels_among(examples: Iterable[Example]) -> tuple[str, ...]:
@@ -131,7 +131,7 @@ def labels_among(examples: Iterable[Example]) -> tuple[str, ...]:
 
 
 def _labels_of_examples(engine: Engine, table: TableOptions) -> tuple[str, ...]:
-    if not engine.given_examples:
+    if not engine.has_examples:
         raise UsageError("give --labels a,b,c, --examples FOLDER or --codebook FILE.toml")
     labels = labels_among(engine.examples(table))
     if len(labels) < 2:

@@ -1,0 +1,82 @@
+"""pandas and Polars frames as rows, and results as a pandas frame. Neither library is required."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import TYPE_CHECKING, Any, Protocol, TypeGuard
+
+from wordsight.errors import UsageError, require
+from wordsight.files.results import table_cells
+from wordsight.records import Result
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+CHUNK_ROWS = 1024
+
+
+class Frame(Protocol):
+    @property
+    def columns(self) -> Any: ...
+
+
+class FrameCells(dict[str, Any]):
+    """A row's passed-through cells, which remember where in which frame they stood."""
+
+    frame: Any = None
+    place = 0
+
+
+def is_frame(given: object) -> TypeGuard[Frame]:
+    return bool({"DataFrame", "LazyFrame"} & {kind.__name__ for kind in type(given).__mro__})
+
+
+def snapshot(frame: Any) -> Frame:
+    """What the frame holds now, so that a column added to it later does not become input."""
+    if _is_pandas(frame) and not frame.columns.is_unique:
+        twice = frame.columns[frame.columns.duplicated()][0]
+        raise UsageError(f"the frame has two columns named {twice!r}")
+    kept: Frame = frame.rename(columns=str) if _is_pandas(frame) else frame.lazy().collect()
+    return kept
+
+
+def frame_rows(frame: Any) -> Iterator[dict[str, Any]]:
+    """A missing value of any kind is None."""
+    if not _is_pandas(frame):
+        yield from frame.iter_rows(named=True)
+        return
+    for start in range(0, len(frame), CHUNK_ROWS):
+        chunk = frame.iloc[start : start + CHUNK_ROWS]
+        yield from chunk.astype(object).where(chunk.notna(), None).to_dict("records")
+
+
+def to_pandas(results: Iterable[Result]) -> "pd.DataFrame":
+    """The columns of a saved table. Rows that came from a frame keep its index and types."""
+    pandas = require("pandas", "pandas")
+    by_frame = groupby(results, lambda result: id(getattr(result.columns, "frame", None)))
+    parts = [_table(pandas, list(group)) for _, group in by_frame]
+    table: pd.DataFrame = pandas.concat(parts) if parts else pandas.DataFrame()
+    return table
+
+
+def _table(pandas: Any, results: list[Result]) -> Any:
+    rows = list(map(table_cells, results))
+    table, first = pandas.DataFrame(rows), results[0]
+    for name in ("confidence", *(f"{each}_confidence" for each in first.trace.variables)):
+        if name in table and first.task == "answer":
+            table[name] = table[name].astype(float)  # even if no row has one
+    if not isinstance(first.columns, FrameCells):
+        return table
+    places = [each.columns.place for each in results if isinstance(each.columns, FrameCells)]
+    frame = first.columns.frame
+    given = frame.iloc[places] if _is_pandas(frame) else frame[places].to_pandas().set_axis(places)
+    # The passed-through columns come last, some under new names.
+    sources = dict(zip(list(rows[0])[::-1], list(first.columns)[::-1], strict=False))
+    sources |= {name: name for name in ("id", "image") if name not in first.columns}
+    for name, source in sources.items():
+        if source in given:
+            table[name] = given[source].reset_index(drop=True)
+    return table.set_axis(given.index)
+
+
+def _is_pandas(frame: Any) -> bool:
+    return hasattr(frame, "iloc")
