@@ -7,7 +7,6 @@ from itertools import islice
 from pathlib import Path
 
 from wordsight.errors import UsageError
-from wordsight.files.descriptions import as_described
 from wordsight.files.folders import IMAGE_SUFFIXES, folder_examples, folder_items
 from wordsight.files.tables.cells import is_blank
 from wordsight.files.tables.reading import (
@@ -176,6 +175,8 @@ def _open(path: Path, options: TableOptions) -> Table:
 def _table_items(
     path: Path, table: Table, roles: Mapping[str, str], options: TableOptions, id_prefix: str = ""
 ) -> Iterator[Item]:
+    from wordsight.files.descriptions import as_described  # --help does without Pillow
+
     root = (options.image_root or path.parent).absolute()
     from_describe = _is_from_describe(table)
     for number, row in enumerate(table.rows(), 1):
