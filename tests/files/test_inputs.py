@@ -6,7 +6,9 @@ import pyarrow.parquet
 import pytest
 import xlsxwriter
 from PIL import Image
+from scripted import ScriptedModel
 
+from wordsight import Wordsight
 from wordsight.errors import RowError, UsageError
 from wordsight.files.images import identify
 from wordsight.files.inputs import Source, TableOptions, read_examples
@@ -290,3 +292,11 @@ def test_a_name_that_fits_two_files_is_not_guessed(tmp_path):
         pytest.skip("this disk ignores case")
     assert locate("a.jpg", tmp_path) == tmp_path / "a.jpg"
     assert locate("A.jpg", tmp_path) == tmp_path / "A.jpg"
+
+
+def test_labels_that_are_all_bare_numbers_get_a_warning(caplog):
+    sight = Wordsight(llm=ScriptedModel(), vision=ScriptedModel())
+    sight.classify_all([], ["7", "seven"])
+    assert not caplog.text
+    sight.classify_all([], ["7", "8.0", "9"])
+    assert "bare numbers" in caplog.text

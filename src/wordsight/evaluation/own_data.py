@@ -11,7 +11,7 @@ from wordsight.evaluation.datasets.table import labelled_case, table_split
 from wordsight.files.coded import coded_rows
 from wordsight.files.inputs import TableOptions
 from wordsight.files.tables.reading import plain_name
-from wordsight.jobs.labels import allowed_answers
+from wordsight.jobs.labels import allowed_answers, warn_of_numbers
 from wordsight.jobs.plans import labels_among, without_questions
 from wordsight.jobs.rows import AnyRows, InputRows, examples_in
 from wordsight.records import Example, Item, Variable
@@ -44,6 +44,7 @@ def labelled_rows(
         else:
             log.info("The questions are open. To choose among labels, add --labels.")
     if labels:
+        warn_of_numbers(tuple(labels))
         rows = [Example(replace(row.item, choices=tuple(labels)), row.answer) for row in rows]
     return rows
 

@@ -1,6 +1,7 @@
 """Prompts given whole: the five of Hakimov and Schlangen (2023), or a user's own."""
 
 import os
+import re
 import string
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -89,7 +90,9 @@ def load_template(given: str) -> Template:
     if given in PAPER_TEMPLATES:
         return PAPER_TEMPLATES[given]
     text = _read(given) if is_template_file(given) else given.replace("\\n", "\n")
-    header, _, query = text.rpartition("{examples}")
+    breaks = [each for each in re.finditer(r"\{\{|\}\}|(\{examples\})", text) if each[1]]
+    start, end = breaks[-1].span() if breaks else (0, 0)
+    header, query = text[:start], text[end:]
     template = Template(header.strip(), query.strip())
     allowed = set(SLOTS) - {"examples"}
     if unknown := template.slots - allowed:

@@ -11,6 +11,7 @@ from typing import Any
 from wordsight import pipeline
 from wordsight.errors import RowError, UsageError
 from wordsight.files.descriptions import Descriptions
+from wordsight.files.downloads import fetched
 from wordsight.files.inputs import TableOptions
 from wordsight.files.templates import load_template
 from wordsight.jobs.rows import AnyExamples, example_items, examples_in, held
@@ -88,7 +89,8 @@ class Engine:
         return self._taught[key]
 
     def answering(self, examples: Sequence[Example] = ()) -> Work:
-        described = [Example(self.described(each.item), each.answer) for each in examples]
+        items = fetched(self.described(each.item) for each in examples)
+        described = [Example(item, e.answer) for item, e in zip(items, examples, strict=True)]
         pool = ExamplePool(described, self.settings, self.models) if described else None
         return partial(pipeline.answer, settings=self.settings, models=self.models, pool=pool)
 
@@ -110,8 +112,8 @@ class Engine:
     ) -> Iterator[Result]:
         """Put the items through `work`, in this process or on Ray."""
         if self.settings.ray:
-            return run_on_ray(work, items, self.models, kind)
-        return run_here(work, items, self.settings.device, kind)
+            return run_on_ray(work, fetched(items), self.models, kind)
+        return run_here(work, fetched(items), self.settings.device, kind)
 
 
 def _with_labels(examples: list[Example], labels: Sequence[str]) -> list[Example]:

@@ -1,11 +1,16 @@
 """Lists of labels, as people type them."""
 
 import csv
+import logging
+import re
 from collections.abc import Iterable
+from functools import cache
 
 from wordsight.errors import UsageError
 from wordsight.files.tables.rows import repeated
 from wordsight.settings import MAX_CHOICES
+
+log = logging.getLogger(__name__)
 
 
 def comma_list(text: str) -> tuple[str, ...]:
@@ -33,6 +38,15 @@ def allowed_answers(option: str, given: str | Iterable[str], fewest: int = 2) ->
     if len(answers) > MAX_CHOICES:
         raise UsageError(f"{option} has {len(answers):,} entries; the limit is {MAX_CHOICES:,}")
     return answers
+
+
+@cache  # once, though Python may label one image at a time
+def warn_of_numbers(labels: tuple[str, ...]) -> None:
+    if labels and all(re.fullmatch(r"-?\d+(\.0)?", label) for label in labels):
+        log.warning(
+            "The labels are bare numbers, which mean nothing to the models unless they are counts "
+            "or ratings. If they are codes, give their names instead, such as cat,dog."
+        )
 
 
 def label_list(given: str | Iterable[str], fewest: int = 2) -> tuple[str, ...]:

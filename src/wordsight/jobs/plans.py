@@ -13,7 +13,7 @@ from wordsight.files.coded import coded_rows, tagged_rows
 from wordsight.files.inputs import TableOptions
 from wordsight.files.tables.rows import folded
 from wordsight.jobs.engine import Engine
-from wordsight.jobs.labels import allowed_answers, label_list
+from wordsight.jobs.labels import allowed_answers, label_list, warn_of_numbers
 from wordsight.jobs.rows import AnyRows, InputRows
 from wordsight.records import Example, Variable
 from wordsight.runs.fingerprints import asked_of_rows
@@ -63,6 +63,7 @@ def classify(
 ) -> Plan:
     given_labels = _labels_of_examples(engine, table) if labels is None else labels
     labels = allowed_answers("--labels", given_labels)
+    warn_of_numbers(labels)
     rows = InputRows(given, table, [question] if question else [], labels)
     engine.check_labels(labels)
     taught = engine.taught(table, question, labels)

@@ -91,8 +91,9 @@ def _has_quoting(lines: Iterator[str]) -> bool:
             if not read:
                 is_quoted, tabs = '"' in record[0], len(cells) - 1
             read = reader.line_num
-            if len(record) > 1 and tabs and sum(line.count("\t") == tabs for line in record) > 1:
-                return False  # two stray quotes would swallow the whole rows between them
+            whole_rows = sum(line.count("\t") == tabs for line in record) if tabs else 0
+            if whole_rows > (1 if len(cells) == tabs + 1 else 0):
+                return False  # two stray quotes would swallow the rows or cells between them
             is_quoted = is_quoted or bool(_NEEDED_QUOTES.search("".join(record)))
     except csv.Error:
         return False

@@ -69,7 +69,7 @@ def _names_an_image(cell: str) -> bool:
 def _is_title(upper: Header, lower: Header) -> bool:
     has_more = len(lower.known) > len(upper.known)
     if lower.width > upper.width:
-        return has_more or lower.known == upper.known
+        return has_more or upper.filled == 1 or lower.known == upper.known
     return has_more and len(lower.known) == lower.filled
 
 
