@@ -1,23 +1,30 @@
 import os
+import random
 import shutil
 import threading
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from PIL import Image
 from playwright.sync_api import sync_playwright
 from scripted import ScriptedModel
 
 from wordsight import Wordsight
 from wordsight.files.corrections import Corrections
+from wordsight.files.images import content_hash
 from wordsight.files.inputs import Source
 from wordsight.files.results import write_results
+from wordsight.records import Candidate, Result, SeenImage, Trace
+from wordsight.runs.variables import gathered
 from wordsight.web import server
 from wordsight.web.app import make_app
 from wordsight.web.batcher import Batcher
 from wordsight.web.reviews import Reviews
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
+PETS = ("cat", "dog", "fox")
 # The scripted LLM's odds for "animal", by the row's text.
 POSTS = {"purring": 0.9, "morning": 0.55, "lift-off": 0.3}
 
@@ -65,20 +72,50 @@ def results(sight, tmp_path):
 
 
 @pytest.fixture
+def pets(tmp_path):
+    """Makes a run of photos named by number: cat, dog, fox in turn, each surer than the last."""
+
+    def make(count, variables=()):
+        (tmp_path / "pets").mkdir(exist_ok=True)
+        rows = []
+        for n in range(count):
+            photo = tmp_path / f"pets/{n}.png"
+            Image.frombytes("RGB", (4, 4), random.Random(n).randbytes(48)).save(photo)
+            trace = Trace(images=(SeenImage(str(photo), content_hash(photo)),), choices=PETS)
+            answer, sure = PETS[n % 3], 0.4 + 0.5 * n / count
+            others = (Candidate(pet, (1 - sure) / 2) for pet in PETS if pet != answer)
+            candidates = (Candidate(answer, sure), *others)
+            row = Result(str(n), photo.name, "ok", "answer", "", answer, sure, candidates)
+            row = replace(row, trace=trace)
+            parts = {name: replace(row, question=f"Which {name}?") for name in variables}
+            rows.append(gathered(parts) if parts else row)
+        write_results([tmp_path / "pets.jsonl"], rows)
+        return tmp_path / "pets.jsonl"
+
+    return make
+
+
+@pytest.fixture
 def serve(sight, tmp_path):
     running = []
 
-    def start(sight=sight, results=None, token=None, **limits):
-        batcher, reviews = Batcher(sight, **limits), Reviews(10_000)
+    def start(sight=sight, results=None, token=None, port=0, **limits):
         table = tmp_path / "corrections.csv"
-        listener = server.listen("127.0.0.1", 0)
-        instance = server.make_server(make_app(batcher, Corrections(table), reviews, token))
+        batcher, reviews = Batcher(sight, **limits), Reviews(Corrections(table))
+        review = reviews.open_file(results, None).review.run if results else None
+        listener = server.listen("127.0.0.1", port)
+        instance = server.make_server(make_app(batcher, reviews, token))
         thread = threading.Thread(target=instance.run, args=([listener],), daemon=True)
+        url, port = server.address_of(listener), listener.getsockname()[1]
         thread.start()
         running.append(instance)
-        review = reviews.open_file(results, None).id if results else None
-        url = server.address_of(listener)
-        return SimpleNamespace(url=url, batcher=batcher, table=table, review=review)
+
+        def stop():
+            instance.should_exit = True
+            thread.join(20)
+
+        addresses = {"url": url, "grid": f"{url}/review/{review}", "port": port}
+        return SimpleNamespace(**addresses, batcher=batcher, table=table, review=review, stop=stop)
 
     yield start
     for instance in running:
@@ -100,10 +137,11 @@ def browser():
 @pytest.fixture
 def page(browser):
     """Fails the test on a script error, or on anything that the page's policy had to block."""
-    page, faults = browser.new_page(), []
+    context = browser.new_context()
+    page, faults = context.new_page(), []
     page.set_default_timeout(15_000)
     page.on("pageerror", lambda error: faults.append(error.message))
     page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
     yield page
-    page.close()
+    context.close()
     assert not faults

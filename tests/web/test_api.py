@@ -15,7 +15,7 @@ from wordsight.files.results import from_row
 from wordsight.records import Item
 from wordsight.web import guards, server
 
-TOKEN = "a-token-for-the-tests"
+TOKEN = "a+token/for=the;tests"
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +42,20 @@ def test_the_api_answers_as_python_does(serve, sight, post, cat):
     for labels in ("thing, animal", "thing|animal", ["thing", "animal"]):
         row = post(site, "classify", labels=labels).json()
         assert (row["answer"], row["trace"]["choices"]) == ("animal", ["thing", "animal"])
+
+
+def test_labels_are_read_as_the_command_reads_them(serve, post):
+    row = post(serve(), "classify", labels='cat, "dog, small"').json()
+    assert row["trace"]["choices"] == ["cat", "dog, small"]
+
+
+def test_a_review_loads_no_model(results, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    served = []
+    monkeypatch.setattr(server, "run_server", lambda app, listener: served.append(app))
+    monkeypatch.setattr(server, "load_models", lambda batcher: pytest.fail("it loaded the models"))
+    assert run(["serve", str(results), "--port", "0", "--llm", "no/such-model"]) == 0
+    assert served
 
 
 def test_asking_again_does_not_look_again(serve, sight, post):
@@ -154,7 +168,7 @@ def test_a_token_is_needed_by_header_or_by_signing_in(serve, post):
     with httpx2.Client(base_url=site.url, trust_env=False) as visitor:
         assert visitor.get("/", params={"token": "wrong"}).status_code == 401
         assert visitor.get("/api/corrections").status_code == 401
-        assert visitor.get("/", params={"token": TOKEN}).headers["location"] == "/"
+        assert visitor.get(f"/?token={TOKEN}").headers["location"] == "/"
         assert visitor.get("/api/corrections").status_code == 200
 
 
@@ -205,9 +219,10 @@ def test_an_uploaded_file_is_reviewed_without_opening_its_paths(serve, http, res
     review = http.post(f"{site.url}/api/reviews", files={"results": results.read_bytes()}).json()
     rows = f"{site.url}/api/reviews/{review['id']}/rows"
     assert [row["result"]["id"] for row in http.get(rows).json()] == ["d", "b", "c", "a"]
-    cards = http.get(f"{site.url}/review/{review['id']}/cards?rows=1&rows=2").json()["html"]
+    cards = http.get(f"{site.url}/review/{review['id']}/cards/1").json()["html"]
     assert "purring" in cards
     assert "<img" not in cards
+    assert http.get(f"{site.url}/review/{review['id']}/images/1/0").status_code == 404
     assert http.put(f"{rows}/1/answer", json={"answer": "Thing"}).json()["answer"] == "thing"
     [example] = read_examples(site.table)
     assert (example.item.image, example.item.description) == (None, "A photo of a cat on a rug")

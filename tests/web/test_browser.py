@@ -5,12 +5,21 @@ from playwright.sync_api import expect
 
 from wordsight import Wordsight
 from wordsight.cli.main import run
+from wordsight.files.corrections import Corrections
 from wordsight.files.inputs import read_examples
 from wordsight.files.results import read_results, write_results
 from wordsight.records import Call, Candidate, Observation
 from wordsight.web.server import load_models
 
 MARKUP = '</script><!--<script>"\'><img src=x onerror="throw 1"><u>'
+SEND_FILE = """([kind, text]) => {
+  const data = new DataTransfer();
+  data.items.add(new File(["x"], "other.png"));
+  data.setData("text/plain", text);
+  const event = kind === "drop" ? new DragEvent(kind, { dataTransfer: data })
+    : new ClipboardEvent(kind, { clipboardData: data });
+  document.dispatchEvent(event);
+}"""
 
 
 def ask(page, site, image, question):
@@ -27,10 +36,6 @@ def open_report(page, results):
 
 def expect_rows(page, ids):
     expect(page.locator(".ws-source")).to_have_text([re.compile(f"^{each} ·") for each in ids])
-
-
-def saved(site):
-    return {example.item.id: example.answer for example in read_examples(site.table)}
 
 
 def test_real_models_answer_about_an_uploaded_photo(page, serve, cat):
@@ -62,42 +67,66 @@ def test_edit_strike_and_save(page, serve, cat):
     assert (example.answer, example.item.description) == ("vixen", "A red fox.")
 
 
-def test_review_by_keyboard(page, serve, results):
-    site = serve(results=results)
-    page.goto(f"{site.url}/review/{site.review}")
-    expect(page.locator(".ws-card img")).to_have_count(3)
-    for key in ("j", "2", "Enter", "e", *"Animal", "Enter", "k", "u"):
-        page.keyboard.press(key)
-    expected = ["", "✓ Saved “thing”", "", "✓ Saved “animal”"]
-    expect(page.locator("output")).to_have_text(expected)
-    assert saved(site) == {"b": "thing", "a": "animal"}
-    page.reload()
-    expect(page.locator("output")).to_have_text(expected)
-    page.get_by_label("Show").select_option("open")
-    expect_rows(page, "dc")
+def test_a_space_is_no_edit_and_the_first_answer_is_the_models(page, serve, cat):
+    site, answer = serve(), page.locator(".ws-answer")
+    ask(page, site, cat, "What is it?")
+    words = page.get_by_label("Description", exact=True)
+    words.fill(words.input_value() + " ")
+    with page.expect_response("**/api/ask*") as reply:
+        page.get_by_role("button", name="Ask again").click()
+    assert reply.value.json()["trace"]["observations"][0]["model"] == "eyes"
+    expect(page.locator("#result")).to_have_attribute("aria-busy", "false")
+    page.get_by_label("Strike cat").click()
+    expect(answer).to_have_text("fox")
+    page.get_by_label("The right answer").fill("fox")
+    page.keyboard.press("Enter")
+    expect(page.locator("output")).to_contain_text("Saved")
+    [row] = Corrections(site.table).rows()
+    assert (row["model_answer"], row["status"]) == ("cat", "corrected")
 
 
-def test_a_failed_save_is_shown_and_can_be_tried_again(page, serve, results):
-    site = serve(results=results)
-    page.goto(f"{site.url}/review/{site.review}")
-    expect_rows(page, "dbca")
-    page.route("**/answer", lambda route: route.abort(), times=1)
-    for key in "j2":
-        page.keyboard.press(key)
-    expect(page.get_by_role("alert")).to_contain_text("1 not saved")
-    page.get_by_role("button", name="Try again").click()
-    expect(page.locator("#saved")).to_have_text("1")
-    assert saved(site) == {"b": "thing"}
+def test_what_is_shown_is_what_is_asked(page, serve, cat):
+    page.goto(serve().url)
+    names, rocket = page.locator("#previews figcaption"), cat.with_name("rocket.jpg")
+    page.get_by_label("A description").fill("A red fox.")
+    page.locator("#files").set_input_files(cat)
+    page.evaluate(SEND_FILE, ["drop", ""])
+    expect(names).to_have_text(["other.png"])
+    assert page.locator("#files").input_value() == ""  # else choosing it again does nothing
+    page.locator("#files").set_input_files(cat)
+    page.evaluate(SEND_FILE, ["paste", "a\tb"])
+    page.locator("#second").set_input_files(rocket)
+    page.get_by_role("button", name="Swap").click()
+    expect(names).to_have_text(["rocket.jpg", "cat.jpg"])
+    page.get_by_label("Remove rocket.jpg").click()
+    expect(page.get_by_label("A description")).to_be_hidden()
+    page.get_by_label("Question").fill("What is it?")
+    with page.expect_response("**/api/ask*") as reply:
+        page.keyboard.press("Enter")
+    row = reply.value.json()
+    assert (row["answer"], row["image"], len(row["trace"]["images"])) == ("cat", "cat.jpg", 1)
 
 
-def test_an_uploaded_file_gets_its_images_from_the_browser(page, serve, results, tmp_path):
-    page.goto(f"{serve().url}/review")
-    page.get_by_label("Results file").set_input_files(results)
-    expect(page.get_by_text("Image not loaded")).to_have_count(3)
-    (tmp_path / "photos/coffee.jpg").write_bytes((tmp_path / "photos/cat.jpg").read_bytes())
-    page.locator("#folder").set_input_files(tmp_path / "photos")
-    expect(page.locator(".ws-card").last.locator("img")).to_be_visible()
-    expect(page.locator(".ws-card img")).to_have_count(2)
+def test_a_phone_shows_the_work_and_the_failure(page, serve, cat):
+    page.set_viewport_size({"width": 375, "height": 500})
+    held = []
+    page.route("**/api/ask*", lambda route: held.append(route))
+    ask(page, serve(), cat, "What is it?")
+    expect(page.get_by_text("Working…")).to_be_in_viewport()
+    expect(page.get_by_text("1 s.")).to_be_visible()
+    held[0].abort()
+    expect(page.get_by_role("alert")).to_be_in_viewport()
+
+
+def test_signing_in_leads_back_to_the_page(page, serve, results):
+    token = "a+token with #odd&marks"
+    site = serve(results=results, token=token)
+    page.goto(site.grid)
+    for typed in ("another", token):
+        expect(page.get_by_role("alert")).to_have_count(int(typed == token))
+        page.get_by_label("Token").fill(typed)
+        page.keyboard.press("Enter")
+    expect(page.locator(".tile")).to_have_count(4)
 
 
 def test_filter_a_report(page, results):
@@ -113,7 +142,7 @@ def test_filter_a_report(page, results):
         (lambda: page.locator("[name=answer]").select_option("animal"), "ba"),
         (lambda: page.get_by_label("Lowest confidence").fill("60"), "ca"),
         (lambda: page.get_by_label("Search").fill("LIFT rug"), "c"),
-        (page.locator("""[data-pair='["thing", "animal"]']""").click, "b"),
+        (page.locator("a.miss[href]").first.click, "b"),
     ]:
         act()
         expect_rows(page, ids)
@@ -148,3 +177,6 @@ def test_the_api_page_lists_every_route(page, serve):
     paths = page.request.get(f"{site.url}/openapi.json").json()["paths"]
     assert "/api/ask" in paths
     expect(page.locator("h2 code")).to_have_text([path for path in paths for _ in paths[path]])
+    corrections = page.locator(".endpoint", has_text="Save the right answer for a result")
+    for name, kind in [("result", "string, required"), ("image", "file")]:
+        expect(corrections.locator(f"th:has(:text-is('{name}')) + td")).to_have_text(kind)

@@ -8,7 +8,9 @@ from wordsight.cli.main import run
 from wordsight.evaluation.metrics.marks import Mark
 from wordsight.files.results import read_results, write_results
 from wordsight.records import Calibration, Observation, Rewrite, UsedExample
-from wordsight.web.listing import read_listing
+from wordsight.review.saving import save_answers
+from wordsight.review.state import Review
+from wordsight.web.report import write_report
 from wordsight.web.scores import Point, coverage
 
 
@@ -27,16 +29,42 @@ def test_only_the_images_that_were_seen_are_shown(results, tmp_path, tmp_path_fa
 
 
 def test_past_the_limit_the_doubtful_rows_are_listed_and_all_are_scored(results):
-    listing = read_listing(results, 2)
-    assert [entry.result.id for entry in listing.entries.values()] == ["d", "b"]
-    assert (listing.scores.figures["accuracy"].score, listing.total) == (50, 4)
+    listing = write_report(results, results.with_suffix(".html"), 2)
+    assert listing.scores.figures["accuracy"].score == 50
     assert listing.scores.pairs == {
         ("animal", "animal"): 1,
         ("thing", "animal"): 1,
         ("thing", "thing"): 1,
         ("thing", None): 1,
     }
-    assert "Only the 2 least confident rows" in report(results, "--max-rows", 2)
+    page = report(results, "--max-rows", 2)
+    assert "Only the 2 least confident rows" in page
+    assert re.findall(r'id="card-(\d+)"', page) == ["4", "2"]
+
+
+def test_a_report_shows_the_reviewers_answers(results, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    review = Review.open(results, tmp_path / "corrections.csv")
+    save_answers(review, dict.fromkeys(review.entries.all[1::2], "thing"))
+    page = report(results)
+    for words in ("4 rows, 2 reviewed", "thing (3)", "animal (1)", "The model said animal"):
+        assert words in page
+    assert re.findall(r'ws-answer" dir="auto">(\w+)', page) == ["thing", "animal", "thing", "thing"]
+
+
+def test_a_report_holds_only_the_columns_that_are_asked_for(results):
+    columns = {"Email": "ada@example.org", "shop": "north branch"}
+    write_results([results], [replace(row, columns=columns) for row in read_results(results)])
+    assert not any(cell in report(results) for cell in columns.values())
+    page = report(results, "--columns", "Shop")
+    assert ("north branch" in page, "example.org" in page) == (True, False)
+    assert run(["report", str(results), "--columns", "town"]) == 2
+
+
+def test_a_codebooks_rows_are_counted_as_rows(pets):
+    page = report(pets(3, ["pet", "toy"]), "--max-rows", 2)
+    assert '<p class="lead">3 rows' in page
+    assert page.count("cat (1)") == page.count("fox (1)") == 2
 
 
 def test_tied_confidences_enter_the_curve_together():

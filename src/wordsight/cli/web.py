@@ -19,9 +19,9 @@ ImageRoot = Annotated[
         metavar="FOLDER", exists=True, file_okay=False, help="Where the images are, if they moved."
     ),
 ]
-MaxRows = Annotated[
-    int, typer.Option(metavar="N", min=1, help="List only this many of the least confident rows.")
-]
+MAX_ROWS_OPTION = typer.Option(
+    metavar="N", min=1, help="List only this many of the least confident rows."
+)
 
 
 def report(
@@ -30,17 +30,27 @@ def report(
         Path | None,
         typer.Option("--output", "-o", metavar="FILE", help="The page to write. [RESULTS.html]"),
     ] = None,
+    corrections: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Your reviewed answers. [corrections.csv, if it exists]"),
+    ] = None,
+    columns: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A,B", help="Columns of your table to show. [none]"),
+    ] = None,
     image_root: ImageRoot = None,
-    max_rows: MaxRows = MAX_ROWS,
+    max_rows: Annotated[int, MAX_ROWS_OPTION] = MAX_ROWS,
     overwrite: OverwriteFlag = False,
 ) -> None:
     """Write results, and the reasons for them, as one web page that works offline."""
+    from wordsight.jobs.labels import typed_list
     from wordsight.web.report import write_report
 
     page = output or results.parent / f"{results.stem}.html"
-    listing = write_report(results, page, max_rows, image_root, overwrite)
-    if listing.total > max_rows:
-        log.warning("Listed the %d least confident of %d rows.", max_rows, listing.total)
+    shown = typed_list(*columns or ())
+    listing = write_report(results, page, max_rows, corrections, shown, image_root, overwrite)
+    if (total := len(listing.review.entries.all)) > max_rows:
+        log.warning("Listed the %d least confident of %d answers.", max_rows, total)
     log.info("Wrote %s.", page)
 
 
@@ -64,7 +74,7 @@ def serve(
         Path, typer.Option(metavar="FILE", help="The table that reviewed answers are saved in.")
     ] = Path("corrections.csv"),
     image_root: ImageRoot = None,
-    max_rows: MaxRows = MAX_ROWS,
+    max_rows: Annotated[int | None, MAX_ROWS_OPTION] = None,
 ) -> None:
     """Ask, see why and correct in a browser, or through a JSON API."""
     if options.get("ray"):
@@ -82,15 +92,18 @@ def serve(
     check_access(host, token)
     if image_root and not results:
         raise UsageError("--image-root is for the images of RESULTS, and none was given")
-    table, reviews = Corrections(corrections), Reviews(max_rows)
-    opened = reviews.open_file(results, image_root) if results else None
+    reviews = Reviews(Corrections(corrections), max_rows)
     with server.listen(host, port) as listener:
-        log.info("Loading the models.")
         batcher = Batcher(Wordsight(**options))
-        server.load_models(batcher)
         address = server.address_of(listener)
-        if token:
-            log.info("Sign in at %s/?token=TOKEN", address)
-        log.info("Corrections are saved in %s.", table.path)
-        log.info("Ready at %s%s", address, f"/review/{opened.id}" if opened else "")
-        server.run_server(make_app(batcher, table, reviews, token), listener)
+        if results:  # a review needs no model, so they load when something is first asked
+            review = reviews.open_file(results, image_root).review
+            address += f"/review/{review.run}"
+            if review.unmatched:
+                log.warning("%s", review.unmatched_note)
+        else:
+            log.info("Loading the models.")
+            server.load_models(batcher)
+        log.info("Corrections are saved in %s.", reviews.corrections.path)
+        log.info("Ready at %s", address)
+        server.run_server(make_app(batcher, reviews, token), listener)

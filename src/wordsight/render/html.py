@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -10,14 +11,24 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from wordsight.files.results import one_per_question
-from wordsight.records import Candidate, Result, Rewrite
+from wordsight.records import Result, Rewrite
 from wordsight.render.plain import printable
 from wordsight.render.thumbnails import Figure, ImageFinder, figures
 
 STATIC = Path(__file__).with_name("static")
 CANDIDATES_SHOWN = 10
 
-Mode = Literal["read", "ask", "review"]  # which controls the card has
+Mode = Literal["read", "ask"]  # which controls the card has
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What is known of an answer from outside its run."""
+
+    source: Literal["reviewer", "learned"] | None = None  # where it is no longer the model's
+    model_answer: str | None = None
+    right_answer: str | None = None  # of a labelled run
+    correct: bool | None = None  # whether the model's answer was
 
 
 def notebook_card(result: Result) -> str:
@@ -30,8 +41,7 @@ def card(
     result: Result,
     shown: Sequence[Figure] = (),
     mode: Mode = "read",
-    right_answer: str | None = None,
-    correct: bool | None = None,
+    verdict: Verdict | None = None,
     struck: Sequence[str] = (),
 ) -> Markup:
     return draw(
@@ -39,10 +49,8 @@ def card(
         result=result,
         figures=shown,
         mode=mode,
-        right_answer=right_answer,
-        correct=correct,
+        verdict=verdict or Verdict(),
         struck=struck,
-        options=_options(result, mode, struck),
         limit=CANDIDATES_SHOWN,
     )
 
@@ -76,17 +84,6 @@ def templates() -> Environment:
     }
     environment.globals["asset"] = asset
     return environment
-
-
-def _options(result: Result, mode: Mode, struck: Sequence[str]) -> list[tuple[int, Candidate]]:
-    """Candidates with their number keys. A label keeps its key from one card to the next."""
-    choices = result.trace.choices
-    listed = list(result.candidates)
-    if mode != "read":
-        known = {*struck, *(candidate.text for candidate in listed)}
-        listed += [Candidate(choice, None) for choice in choices if choice not in known]
-    fixed = {choice: key for key, choice in enumerate(choices, 1)} if len(choices) <= 9 else {}
-    return [(fixed.get(each.text, rank), each) for rank, each in enumerate(listed, 1)]
 
 
 def _percent(share: float | None) -> str:

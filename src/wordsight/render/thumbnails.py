@@ -23,7 +23,6 @@ class Figure:
     url: str | None = None
     key: str | None = None  # names a thumbnail that the page holds once for all its cards
     note: str = ""
-    wanted: SeenImage | None = None  # the browser may be given this image
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,17 +64,23 @@ class ImageFinder:
             yield from (folder.joinpath(*parts[start:]) for start in range(1, len(parts)))
 
 
+def thumbnail(source: ImageSource, side: int, quality: int = 70) -> bytes:
+    """As WebP, which any browser shows."""
+    image = decode(source, side)
+    image.thumbnail((side, side))
+    file = io.BytesIO()
+    image.save(file, "WEBP", quality=quality, method=2)
+    return file.getvalue()
+
+
 def figure(source: "ImageSource | None", note: str = "", side: int = LARGE_SIDE) -> Figure:
     if source is None:
         return Figure(note=note)
     try:
-        image = decode(source, side)
+        content = thumbnail(source, side, quality=70 if side == LARGE_SIDE else 50)
     except RowError:
         return Figure(note="The image cannot be read")
-    image.thumbnail((side, side))
-    file = io.BytesIO()
-    image.save(file, "WEBP", quality=70 if side == LARGE_SIDE else 50, method=2)
-    return Figure(f"data:image/webp;base64,{base64.b64encode(file.getvalue()).decode()}", note=note)
+    return Figure(f"data:image/webp;base64,{base64.b64encode(content).decode()}", note=note)
 
 
 def figures(found: Sequence[Found], side: int = LARGE_SIDE) -> list[Figure]:

@@ -60,6 +60,8 @@ def save_asked(
     """For a result that is in no file. Returns the answer as saved."""
     review = Review([result], corrections, finder=None)
     answer, entry = checked_answer(answer, result), review.entries.all[0]
+    if not answer:
+        raise UsageError("the answer is empty")
     hashes = pixel_hashes(dict(zip(entry.subject, images, strict=False)))
     row = corrections.new_row(result, entry.variable, images, list(map(hashes.get, entry.subject)))
     with _editing(review) as table:
@@ -145,7 +147,7 @@ def _editing(review: Review) -> Iterator[list[Row]]:
                 review.use(rows)
                 yield rows
         except BaseException:
-            review.use(_table(review).rows())  # what was not written must not be shown
+            review.refresh()  # what was not written must not be shown
             raise
         review.use(rows)
 

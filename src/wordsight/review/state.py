@@ -43,9 +43,9 @@ class Review:
         self._matching = Matching(self.entries.all, finder, folder)
         self._table: list[Row] = []
         self._audits: dict[str, Audit] = {}
-        if corrections:
-            self.use(corrections.rows())
-            self.learned = read_learned(learned_path(corrections.path, run)) if run else {}
+        self.refresh()
+        if corrections and run:
+            self.learned = read_learned(learned_path(corrections.path, run))
 
     @classmethod
     def open(
@@ -54,6 +54,11 @@ class Review:
         table = Corrections(corrections) if corrections else None
         finder = ImageFinder(image_root, results.parent)
         return cls(read_results(results), table, finder, run_id(results))
+
+    def refresh(self) -> None:
+        """Read the table again: another tab, server or spreadsheet may have changed it."""
+        with self.lock:
+            self.use(self.corrections.rows() if self.corrections else [])
 
     def use(self, table: list[Row]) -> None:
         """Take these as the table's rows. Of several about one entry, the last holds."""

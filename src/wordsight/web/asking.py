@@ -14,13 +14,14 @@ from wordsight.files.cache import cache_key
 from wordsight.files.images import content_hash
 from wordsight.files.results import to_row
 from wordsight.files.tables.reading import Row
+from wordsight.jobs.labels import typed_list
 from wordsight.records import Item, Result
 from wordsight.render.html import card
 from wordsight.render.thumbnails import figure
 from wordsight.web.batcher import Batcher
 
 MULTIPART = "multipart/form-data"
-LIST_FORMAT = "Repeat the field, or write a|b|c or a,b,c."
+LIST_FORMAT = "Repeat the field, or write a,b,c as for --labels."
 REPLIES: dict[int | str, dict[str, Any]] = {
     200: {"description": "A result row, as in a .jsonl file"},
     413: {"description": "The upload is too large"},
@@ -124,9 +125,7 @@ async def _inquiry(form: Inquiry, choices: list[str]) -> Item:
 
 
 def _choices(given: list[str]) -> tuple[str, ...]:
-    if len(given) == 1:
-        given = given[0].split("|" if "|" in given[0] else ",")
-    choices = tuple(filter(None, map(str.strip, given)))
+    choices = typed_list(*given) if len(given) == 1 else tuple(filter(None, map(str.strip, given)))
     if given and len(choices) < 2:
         raise UsageError("give at least two labels, such as: indoors, outdoors")
     return choices

@@ -1,17 +1,22 @@
 """Who may talk to the server, and how much they may send."""
 
+import hashlib
 import ipaddress
 import secrets
 from collections.abc import Mapping
+from urllib.parse import quote, unquote
 
-from fastapi import HTTPException, Request
-from fastapi.responses import JSONResponse, RedirectResponse, Response
+from fastapi import Request
+from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from wordsight.errors import UsageError
+from wordsight.render.html import draw
 
 MIN_TOKEN_LENGTH = 16
+SIGN_IN = "/sign-in"
 MAX_UPLOAD_MB = 32
 LARGER_UPLOADS_MB = {"/api/reviews": 256}
 HEADERS = {
@@ -21,7 +26,6 @@ HEADERS = {
     ),
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-store",
 }
 
 
@@ -55,11 +59,13 @@ class Guard:
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(HEADERS)
+                headers = MutableHeaders(scope=message)
+                headers.update(HEADERS)
+                headers.setdefault("Cache-Control", "no-store")
             await send(message)
 
         limit_mb = LARGER_UPLOADS_MB.get(scope["path"], MAX_UPLOAD_MB)
-        request, received = Request(scope), 0
+        received = 0
 
         async def receive_within_limit() -> Message:
             nonlocal received
@@ -68,10 +74,11 @@ class Guard:
             _check_size(received, limit_mb)
             return message
 
+        request = Request(scope, receive_within_limit)
         try:
             self._check_caller(request.headers)
-            respond = self._sign_in(request) or self.app
             _check_size(int(request.headers.get("content-length", 0)), limit_mb)
+            respond = await self._sign_in(request) or self.app
         except HTTPException as error:
             respond = JSONResponse({"detail": error.detail}, error.status_code, error.headers)
         return await respond(scope, receive_within_limit, send_with_headers)
@@ -84,23 +91,46 @@ class Guard:
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
             raise HTTPException(403, "requests from other sites' pages are refused")
 
-    def _sign_in(self, request: Request) -> Response | None:
-        """A token in the address moves to a cookie, and so out of the address bar."""
+    async def _sign_in(self, request: Request) -> Response | None:
+        """A token that is typed, or is in the address, moves to a cookie."""
         if not self.token:
             return None
         cookie = f"wordsight-{request.url.port or 80}"  # ports share their host's cookies
-        if request.scope["path"] == "/" and self._is_token(request.query_params.get("token")):
-            response = RedirectResponse("/", 303)
-            response.set_cookie(cookie, self.token, httponly=True, samesite="lax")
+        path, secret = request.scope["path"], _digest(self.token)
+        typed, page = await _typed_tokens(request)
+        if any(_same(_digest(each), secret) for each in typed):
+            response = RedirectResponse("/" + quote(page.lstrip("/\\")), 303)
+            response.set_cookie(cookie, secret, httponly=True, samesite="lax")
             return response
         bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
-        if self._is_token(bearer) or self._is_token(request.cookies.get(cookie)):
+        proofs = _digest(bearer), request.cookies.get(cookie, "")
+        if path != SIGN_IN and any(_same(each, secret) for each in proofs):
             return None
-        how = "open /?token=TOKEN, or send the header Authorization: Bearer TOKEN"
-        raise HTTPException(401, f"this needs the token: {how}", {"WWW-Authenticate": "Bearer"})
+        challenge = {"WWW-Authenticate": "Bearer"}
+        if "text/html" in request.headers.get("accept", ""):
+            return HTMLResponse(draw("sign_in.html", page=page, wrong=bool(typed)), 401, challenge)
+        how = "sign in again, or send the header Authorization: Bearer TOKEN"
+        raise HTTPException(401, f"this needs the token: {how}", challenge)
 
-    def _is_token(self, given: str | None) -> bool:
-        return secrets.compare_digest((given or "").encode(), (self.token or "").encode())
+
+async def _typed_tokens(request: Request) -> tuple[list[str], str]:
+    """With the page to go on to. In an address, + may be a space or itself."""
+    if request.scope["path"] == SIGN_IN:
+        async with request.form(max_files=0) as form:
+            token, page = str(form.get("token", "")), str(form.get("page", "/"))
+        return [token, token.strip()] if token else [], page
+    query = request.url.query
+    typed = [unquote(query.removeprefix("token="))] if query.startswith("token=") else []
+    return [*typed, *request.query_params.getlist("token")], request.scope["path"]
+
+
+def _digest(token: str) -> str:
+    """Safe in a cookie, whatever characters the token has."""
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+
+
+def _same(given: str, expected: str) -> bool:
+    return secrets.compare_digest(given.encode(), expected.encode())
 
 
 def _check_size(size: int, limit_mb: int) -> None:

@@ -1,33 +1,58 @@
 """The API's routes that open results files and save corrections."""
 
-from typing import Annotated, Any
+import json
+from typing import Annotated
 
 from fastapi import APIRouter, Form, HTTPException, Query, UploadFile
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
-from pydantic import BaseModel, Field, Json
+from pydantic import BaseModel, Field
 
 from wordsight.errors import UsageError
-from wordsight.files.corrections import Corrections
-from wordsight.files.images import identify
+from wordsight.files.images import content_hash
 from wordsight.files.results import from_row, plain_data, to_row
 from wordsight.files.tables.reading import Row
 from wordsight.records import Result
-from wordsight.review import saving, state
+from wordsight.review.saving import draw_audit, save_answers, save_asked
 from wordsight.web.asking import MULTIPART, Images
-from wordsight.web.reviews import Review, Reviews
+from wordsight.web.listing import Listing
+from wordsight.web.reviews import Reviews
+
+MOST_DRAWN_AT_ONCE = 5_000
 
 
-class Answer(BaseModel):
-    answer: str = Field(description="The right answer: one of the row's choices, if it has any.")
+class RightAnswer(BaseModel):
+    answer: str = Field(
+        min_length=1, description="The right answer: one of the row's choices, if it has any."
+    )
 
 
-class Correction(Images, Answer):
-    result: Json[dict[str, Any]] = Field(description="The row that ask or classify returned.")
+class Correction(Images, RightAnswer):
+    result: str = Field(description="The row that ask or classify returned, as JSON text.")
+    model_answer: str = Field("", description="The first answer, if you asked again with changes.")
 
 
-class Saved(Answer):
+class Saved(BaseModel):
+    answer: str
     table: str = Field(description="The name of the table that now holds it.")
+
+
+class Change(BaseModel):
+    number: int
+    answer: str | None
+    was: str | None
+
+
+class Changes(BaseModel):
+    changes: list[Change] = Field(
+        description="Each is {number, answer, was}. An answer of null takes yours back, and `was` "
+        "is your earlier answer or null."
+    )
+
+
+class Draw(BaseModel):
+    variable: str = Field("", description="A codebook's variable, or the run's question.")
+    rows: int = Field(ge=1, le=MOST_DRAWN_AT_ONCE, description="How many to add to the sample.")
 
 
 class Opened(BaseModel):
@@ -36,22 +61,23 @@ class Opened(BaseModel):
     rows: int
 
 
-def reviewing_routes(reviews: Reviews, corrections: Corrections) -> APIRouter:
+def corrections_routes(reviews: Reviews) -> APIRouter:
     router = APIRouter(prefix="/api", responses={422: {"description": "Unusable input"}})
-    table = corrections.path.name
+    corrections = reviews.corrections
 
-    def save_asked(result: Result, answer: str, images: list[bytes]) -> str:
+    def save(form: Correction, images: list[bytes]) -> str:
+        result = _result_in(form.result)
         seen = [image.sha256 for image in result.trace.images]
-        if seen and images and seen != [identify(image).sha256 for image in images]:
+        if seen and images and seen != list(map(content_hash, images)):
             raise UsageError("these are not the images that the result is about")
-        return saving.save_asked(corrections, result, answer, images if seen else [], result.answer)
+        first = form.model_answer or result.answer
+        return save_asked(corrections, result, form.answer, images if seen else [], first)
 
     @router.post("/corrections")
     async def correct_result(form: Annotated[Correction, Form(media_type=MULTIPART)]) -> Saved:
         """Save the right answer for a result. Its images, if sent, are kept beside the table."""
-        result, images = from_row(form.result), await form.contents()
-        answer = await run_in_threadpool(save_asked, result, form.answer, images)
-        return Saved(answer=answer, table=table)
+        answer = await run_in_threadpool(save, form, await form.contents())
+        return Saved(answer=answer, table=corrections.path.name)
 
     @router.get("/corrections")
     def list_corrections() -> list[Row]:
@@ -63,47 +89,89 @@ def reviewing_routes(reviews: Reviews, corrections: Corrections) -> APIRouter:
         """The table of corrections as a file, for --examples."""
         if not corrections.path.exists():
             raise HTTPException(404, "no correction has been saved yet")
-        return FileResponse(corrections.path, filename=table)
+        return FileResponse(corrections.path, filename=corrections.path.name)
 
-    @router.post("/reviews")
+    return router
+
+
+def reviewing_routes(reviews: Reviews) -> APIRouter:
+    router = APIRouter(prefix="/api/reviews", responses={422: {"description": "Unusable input"}})
+    table = reviews.corrections.path.name
+
+    @router.post("")
     def open_results(results: UploadFile) -> Opened:
         """Open a .jsonl results file for review. The paths in it are never opened."""
         return _opened(reviews.open_upload(results.file, results.filename or "results"))
 
-    @router.get("/reviews")
+    @router.get("")
     def list_reviews() -> list[Opened]:
         """The results files that are open."""
         return list(map(_opened, list(reviews.open.values())))
 
-    @router.get("/reviews/{review}/rows")
+    @router.get("/{review}/rows")
     def list_rows(
         review: str,
         offset: Annotated[int, Query(ge=0)] = 0,
         limit: Annotated[int, Query(ge=1, le=1000)] = 100,
     ) -> list[Row]:
-        """Rows as {number, result}, the least confident first."""
-        entries = list(reviews[review].listing.entries.values())[offset : offset + limit]
-        return [{"number": entry.number, "result": to_row(entry.result)} for entry in entries]
+        """The models' answers as {number, result}, the least confident first."""
+        entries = reviews[review].review.entries
+        ranked = sorted(entries.all, key=lambda entry: (not entry.error, entry.confidence or 0.0))
+        return [
+            {"number": entry.number, "result": to_row(entries.result(entry))}
+            for entry in ranked[offset : offset + limit]
+        ]
 
-    @router.put("/reviews/{review}/rows/{number}/answer")
-    def correct_row(review: str, number: int, body: Answer) -> Saved:
+    @router.put("/{review}/rows/{number}/answer")
+    def correct_row(review: str, number: int, body: RightAnswer) -> Saved:
         """Save the right answer for a row, in place of any that was saved before."""
-        opened = reviews[review]
-        entry = opened.entry(number)
-        one = state.Review([entry.result], corrections, opened.finder)
-        saving.save_answers(one, {one.entries.all[0]: body.answer})
-        answer = one.answers[1]
-        return Saved(answer=answer, table=table)
+        opened = reviews[review].review
+        with opened.lock:
+            save_answers(opened, {reviews.entry(review, number): body.answer})
+            return Saved(answer=opened.answers[number], table=table)
 
-    @router.delete("/reviews/{review}/rows/{number}/answer")
+    @router.delete("/{review}/rows/{number}/answer")
     def undo_row(review: str, number: int) -> Saved:
-        """Take a row out of the table of corrections."""
-        one = state.Review([reviews[review].entry(number).result], corrections)
-        saving.save_answers(one, {one.entries.all[0]: None})
+        """Take a row's answer out of the table of corrections."""
+        save_answers(reviews[review].review, {reviews.entry(review, number): None})
         return Saved(answer="", table=table)
+
+    @router.get("/{review}/answers")
+    def list_answers(review: str) -> dict[int, str]:
+        """Your answers, by row number."""
+        opened = reviews[review].review
+        opened.refresh()
+        return opened.answers
+
+    @router.patch("/{review}/answers", responses={409: {"description": "Changed elsewhere"}})
+    def change_answers(review: str, body: Changes) -> dict[int, str]:
+        """Save many answers, or none if any has changed elsewhere. Returns all your answers."""
+        opened = reviews[review].review
+        changes = {reviews.entry(review, change.number): change for change in body.changes}
+        answers = {entry: change.answer for entry, change in changes.items()}
+        save_answers(opened, answers, {entry: change.was for entry, change in changes.items()})
+        return opened.answers
+
+    @router.post("/{review}/audit")
+    def draw_sample(review: str, body: Draw) -> list[int]:
+        """Draw rows at random for the audit sample. Returns its row numbers, in the order drawn."""
+        opened = reviews[review].review
+        reviews.variable(review, body.variable)
+        draw_audit(opened, body.variable, body.rows)
+        places = opened.audit(body.variable).places
+        return sorted(places, key=places.__getitem__)
 
     return router
 
 
-def _opened(review: Review) -> Opened:
-    return Opened(id=review.id, name=review.listing.name, rows=review.listing.total)
+def _result_in(text: str) -> Result:
+    try:
+        row = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise UsageError("result: it is not JSON") from error
+    return from_row(row if isinstance(row, dict) else {})
+
+
+def _opened(listing: Listing) -> Opened:
+    review = listing.review
+    return Opened(id=review.run, name=listing.name, rows=review.entries.row_count)

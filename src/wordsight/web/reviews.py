@@ -1,7 +1,7 @@
 """The results files that are open for review."""
 
+import logging
 import shutil
-from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO
@@ -9,66 +9,70 @@ from typing import BinaryIO
 from fastapi import HTTPException
 
 from wordsight.errors import UsageError
-from wordsight.files.images import content_hash
-from wordsight.render.thumbnails import Figure, ImageFinder, figures
-from wordsight.web.listing import Entry, Listing, read_listing
+from wordsight.files.corrections import Corrections
+from wordsight.files.results import read_results
+from wordsight.render.thumbnails import ImageFinder
+from wordsight.review.entries import Entry
+from wordsight.review.saving import relink
+from wordsight.review.state import Review, run_id
+from wordsight.web.listing import Listing, make_listing
+
+log = logging.getLogger(__name__)
 
 UPLOADS_KEPT = 4
 
 
-@dataclass(frozen=True)
-class Review:
-    id: str  # from the file's content, so that an open page still fits after a restart
-    listing: Listing
-    finder: ImageFinder | None  # None for an upload, whose paths are never opened
-
-    def entry(self, number: int) -> Entry:
-        if number not in self.listing.entries:
-            raise HTTPException(404, f"row {number} is not listed")
-        return self.listing.entries[number]
-
-    def figures(self, entry: Entry) -> list[Figure]:
-        if self.finder:
-            return figures(self.finder.find(entry.result))
-        return [Figure(note="Image not loaded", wanted=seen) for seen in entry.result.trace.images]
-
-    def images(self, entry: Entry) -> list[Path | None]:
-        seen = entry.result.trace.images
-        return [self.finder.find_seen(image).path for image in seen] if self.finder else []
-
-
 class Reviews:
-    def __init__(self, max_rows: int) -> None:
-        self.max_rows = max_rows
-        self.open: dict[str, Review] = {}
+    """By the content of their files, so that an open page still fits after a restart."""
 
-    def __getitem__(self, review_id: str) -> Review:
-        if review := self.open.get(review_id):
-            return review
+    def __init__(self, corrections: Corrections, max_rows: int | None = None) -> None:
+        self.corrections = corrections
+        self.max_rows = max_rows
+        self.open: dict[str, Listing] = {}
+
+    def __getitem__(self, review_id: str) -> Listing:
+        if listing := self.open.get(review_id):
+            return listing
         raise HTTPException(404, "that results file is no longer open: open it again under Review")
 
-    def open_file(self, path: Path, image_root: Path | None) -> Review:
-        listing = read_listing(path, self.max_rows)
-        review = Review(_identity(path), listing, ImageFinder(image_root, path.parent))
-        return self.open.setdefault(review.id, review)
+    def entry(self, review_id: str, number: int) -> Entry:
+        entries = self[review_id].review.entries.all
+        if not 0 < number <= len(entries):
+            raise HTTPException(404, f"there is no row {number}")
+        return entries[number - 1]
 
-    def open_upload(self, file: BinaryIO, name: str) -> Review:
+    def variable(self, review_id: str, name: str) -> list[Entry]:
+        if entries := self[review_id].review.entries.by_variable.get(name):
+            return entries
+        raise HTTPException(404, f"there is no variable {name!r}")
+
+    def open_file(self, path: Path, image_root: Path | None) -> Listing:
+        return self._open(path, path.name, ImageFinder(image_root, path.parent))
+
+    def open_upload(self, file: BinaryIO, name: str) -> Listing:
+        """The paths in an upload are never opened."""
         with TemporaryDirectory() as folder:
             path = Path(folder, "results.jsonl")
             with path.open("wb") as copy:
                 shutil.copyfileobj(file, copy)
             try:
-                listing = replace(read_listing(path, self.max_rows), name=name)
+                listing = self._open(path, name, None)
             except UsageError as error:
                 reason = str(error).replace(str(path), name)
                 raise UsageError(f"{reason}; give results that were saved as .jsonl") from error
-            review = Review(_identity(path), listing, None)
-        review = self.open.setdefault(review.id, review)
-        uploads = [each for each in list(self.open.values()) if not each.finder]
+        uploads = [each.review for each in list(self.open.values()) if not each.review.finder]
         for oldest in uploads[:-UPLOADS_KEPT]:
-            self.open.pop(oldest.id, None)
-        return review
+            self.open.pop(oldest.run, None)
+        return listing
 
-
-def _identity(path: Path) -> str:
-    return content_hash(path)[:16]
+    def _open(self, path: Path, name: str, finder: ImageFinder | None) -> Listing:
+        run = run_id(path)
+        if run not in self.open:
+            review = Review(read_results(path), self.corrections, finder, run)
+            listing = make_listing(review, path, name)
+            try:
+                relink(review)
+            except OSError as error:
+                log.warning("%s cannot be written: %s.", self.corrections.path, error.strerror)
+            self.open.setdefault(run, listing)
+        return self.open[run]

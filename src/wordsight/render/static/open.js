@@ -1,11 +1,11 @@
-import { byId, request, say } from "./request.js";
+import { byId, say } from "./page.js";
+import { formData, request } from "./request.js";
 
 byId("results").addEventListener("change", async ({ target }) => {
-  const body = new FormData();
-  body.append("results", target.files[0]);
   target.parentElement.ariaBusy = "true";
   try {
-    location.assign(`/review/${(await request("POST", "/api/reviews", body)).id}`);
+    const { id } = await request("POST", "/api/reviews", formData({ results: target.files[0] }));
+    location.assign(`/review/${id}`);
   } catch (error) {
     say(byId("problem"), error.message);
   }

@@ -1,7 +1,5 @@
-export const byId = (id) => document.getElementById(id);
-
-// The reply's JSON, or an Error that says what went wrong.
-export async function request(method, address, body) {
+// The reply, or an Error that says what went wrong.
+async function send(method, address, body) {
   const json = body && !(body instanceof FormData);
   const reply = await fetch(address, {
     method,
@@ -10,15 +8,26 @@ export async function request(method, address, body) {
   }).catch(() => {
     throw new Error("the server cannot be reached");
   });
+  if (reply.ok) return reply;
   const data = await reply.json().catch(() => null);
-  if (!reply.ok || !data) {
-    const error = new Error(data?.detail ?? `the server failed (status ${reply.status})`);
-    throw Object.assign(error, { status: reply.status });
-  }
-  return data;
+  const error = new Error(data?.detail ?? `the server failed (status ${reply.status})`);
+  throw Object.assign(error, { status: reply.status });
 }
 
-export function say(element, text) {
-  element.textContent = text.charAt(0).toUpperCase() + text.slice(1);
-  element.hidden = !text;
+export async function request(method, address, body) {
+  return (await send(method, address, body)).json();
+}
+
+export function formData(fields) {
+  const body = new FormData();
+  for (const [name, value] of Object.entries(fields)) {
+    for (const each of [value].flat()) if (each) body.append(name, each);
+  }
+  return body;
+}
+
+// An address that shows a file of any format that the models read.
+export async function previewOf(image, sha256 = "", side = 320) {
+  const reply = await send("POST", `/preview?side=${side}`, formData({ image, sha256 }));
+  return URL.createObjectURL(await reply.blob());
 }
