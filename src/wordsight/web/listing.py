@@ -22,7 +22,8 @@ from wordsight.review.entries import Entry
 from wordsight.review.rows import is_doubtful
 from wordsight.review.state import Review
 from wordsight.runs.tally import counted
-from wordsight.summary import VariableSummary, summarise
+from wordsight.summary import summarise
+from wordsight.summary.figures import VariableSummary
 from wordsight.web.scores import Scores, scores_of
 
 log = logging.getLogger(__name__)
