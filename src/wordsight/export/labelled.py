@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wordsight.errors import UsageError
+from wordsight.files.downloads import is_url
 from wordsight.records import Result, SeenImage
 from wordsight.render.thumbnails import ImageFinder
 from wordsight.runs.variables import YES
-
-_WEB = ("http://", "https://")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +42,7 @@ def labelled(row: Result, finder: ImageFinder, has_tags: bool) -> Labelled:
         raise UsageError("these are descriptions, which have no labels: save them with -o")
     return Labelled(
         id=row.id,
-        url=row.image if (row.image or "").lower().startswith(_WEB) else None,
+        url=row.image if is_url(row.image or "") else None,
         images=tuple(Located(seen, finder.find_seen(seen).path) for seen in row.trace.images),
         text=row.trace.text,
         answers=_answers(row, has_tags),

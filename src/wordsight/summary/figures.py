@@ -51,7 +51,7 @@ class VariableSummary:
     def sentences(self) -> list[str]:
         """What stands under a chart."""
         listed = ", ".join(_figure(name, figure) for name, figure in self.agreement.items())
-        agreement = [f"Agreement with {self.coded:,} codes: {listed}."] if listed else []
+        agreement = [f"Agreement (n = {self.coded:,}): {listed}."] if listed else []
         return [self.basis, *agreement, *self.notes]
 
 

@@ -32,9 +32,9 @@ def summary_of(name: str, answers: Answers, agreement: bool = True) -> VariableS
             notes.append(f"No coded row is {unseen}: only the interval's upper end tells anything.")
     else:
         shares = _counted(answers, labels)
-        yours = f", with your answers in {answers.reviewed:,} rows" if answers.reviewed else ""
+        yours = f" but for {answers.reviewed:,} reviewed by you" if answers.reviewed else ""
         basis = (
-            f"Shares are the model's{yours}, and the intervals leave out its errors. "
+            f"Shares are of the model's answers{yours}, and the intervals leave out its errors. "
             "Code a random sample to correct them."
         )
     return VariableSummary(
