@@ -119,6 +119,12 @@ def test_other_labels_in_the_column(study):
     assert (unrelated.corrected, "not used" in unrelated.notes[0]) == (False, True)
 
 
+def test_open_answers_agree_however_they_are_written():
+    pairs = [("69.20", 69.2), ("10.00", 10), ("2", "Two"), ("cat", "a Cat."), ("-5", 5)]
+    rows = [result(n, a, choices=(), label=code) for n, (a, code) in enumerate(pairs)]
+    assert only(rows).agreement["accuracy"].score == 80
+
+
 def test_an_earlier_runs_answers_are_no_codes(study):
     earlier = {"answer": "neutral", "status": "ok", "error": None, "version": 1}
     assert only([replace(row, columns=earlier) for row in study[0]]).coded == 0

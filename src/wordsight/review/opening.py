@@ -28,7 +28,8 @@ def open_review(
     if isinstance(results, Path):
         review = Review.open(results, table, image_root)
     else:
-        review = Review(results, Corrections(table) if table else None, ImageFinder(image_root))
+        rows = map(_checked, results)
+        review = Review(rows, Corrections(table) if table else None, ImageFinder(image_root))
     if not review.entries.row_count:
         raise UsageError("these results have no rows")
     if corrections and review.unmatched and not review.answers:
@@ -38,3 +39,9 @@ def open_review(
     if review.unmatched_note:
         log.warning("%s", review.unmatched_note)
     return review
+
+
+def _checked(row: object) -> Result:
+    if not isinstance(row, Result):
+        raise UsageError("give the results themselves or their .jsonl file, not a table of them")
+    return row

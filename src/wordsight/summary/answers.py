@@ -1,9 +1,11 @@
 """One pass over results, keeping for each variable only what its summary needs."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from wordsight.evaluation.metrics.answers import with_digits
 from wordsight.files.tables.rows import folded
 from wordsight.records import Result
 from wordsight.review.rows import ReviewedAnswer
@@ -25,7 +27,7 @@ class Coded:
 class Answers:
     """One variable. The lists have an entry for each row that the model answered."""
 
-    spellings: dict[str, str] = field(default_factory=dict)  # of each label, by its folded form
+    spellings: dict[str, str] = field(default_factory=dict)  # by the form that is compared
     offered: set[str] = field(default_factory=set)  # empty for an open question
     counts: Counter[str] = field(default_factory=Counter)  # a reviewer's answers take precedence
     total_chances: dict[str, float] = field(default_factory=dict)
@@ -36,11 +38,11 @@ class Answers:
     reviewed: int = 0
     failed: int = 0
     is_exported: bool = False  # some of the model's answers have been replaced
-    _choices: tuple[str, ...] = ()
+    _choices: tuple[str, ...] = ()  # the latest that were offered
 
     def add(self, answer: ReviewedAnswer, cells: Mapping[str, str]) -> None:
         part = answer.model
-        if part.trace.choices != self._choices:
+        if part.trace.choices not in ((), self._choices):
             self._choices = part.trace.choices
             self.offered.update(map(self.label, self._choices))
         guess = self.label(part.answer or NO_ANSWER) if part.status == "ok" else None
@@ -65,7 +67,8 @@ class Answers:
 
     def label(self, written: str) -> str:
         """Spelt as it first was, so that "Cat" in a table meets "cat" in --labels."""
-        return self.spellings.setdefault(folded(written), written)
+        key = folded(written) if self._choices else _open_form(written)
+        return self.spellings.setdefault(key, written)
 
     def _chances(self, part: Result, guess: str) -> dict[str, float]:
         """Probabilities tell more than the answer alone, so they give narrower intervals."""
@@ -74,3 +77,10 @@ class Answers:
             if known.get(guess, 0.0) >= max(known.values(), default=0.0) > 0:
                 return known
         return {guess: 1.0}
+
+
+def _open_form(answer: str) -> str:
+    """As `eval table` compares open answers. A spreadsheet also holds 69.20 as 69.2."""
+    if re.fullmatch(r"-?\d+(\.\d+)?", answer):
+        return answer.rstrip("0").rstrip(".") if "." in answer else answer
+    return with_digits(folded(answer).removesuffix("t00:00:00")) or folded(answer)

@@ -52,7 +52,7 @@ def summary_of(name: str, answers: Answers, agreement: bool = True) -> VariableS
 def _labels(answers: Answers, codes: Mapping[int, str]) -> list[str]:
     """Labels in the order in which they were given; open answers, commonest first."""
     used = {*answers.offered, *answers.counts, *codes.values()}
-    labels = [label for label in answers.spellings.values() if label in used]
+    labels = [label for label in dict.fromkeys(answers.spellings.values()) if label in used]
     return labels if answers.offered else sorted(labels, key=lambda each: -answers.counts[each])
 
 
