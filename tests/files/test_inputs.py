@@ -51,6 +51,7 @@ def cells(path, **options):
         "sep=;\n" + SEMICOLONS,
         "Posts, January\n\n" + SEMICOLONS,
         "Image\n" + CLEAN,
+        f"```csv\n{CLEAN}```\n",
         CLEAN.replace(",", "\t").replace("lines\t", "lines,"),
         CLEAN.replace("\n", "\r\n").replace("two\r", "two"),
         CLEAN.replace("None\n", "None\n\n,,\n"),
@@ -272,7 +273,7 @@ def test_corrections_are_not_read_with_the_inputs_options(table, tmp_path):
     "written",
     [
         "Fotos/caf\xe9 1.JPG",
-        "fotos/CAF\xc9 1.jpg",
+        "fotos/CAF\xc9\xa01.jpg",
         '"Fotos\\caf\xe9 1.JPG"',
         "'ROOT/Fotos/cafe\u0301 1.JPG'",
         "file://ROOT/Fotos/caf%C3%A9%201.JPG",

@@ -12,6 +12,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from wordsight.errors import UsageError
+from wordsight.files.text import loose_spelling
 from wordsight.records import Example, Item
 
 log = logging.getLogger(__name__)
@@ -105,7 +106,9 @@ def on_disk(path: Path) -> Path | None:
 def _only_name_like(name: str, folder: Path) -> str | None:
     name = unicodedata.normalize("NFC", name)
     with suppress(OSError):
-        alike = _names_in(folder.absolute(), folder.stat().st_mtime_ns).get(name.casefold(), [])
+        alike = _names_in(folder.absolute(), folder.stat().st_mtime_ns).get(
+            loose_spelling(name), []
+        )
         alike = [each for each in alike if unicodedata.normalize("NFC", each) == name] or alike
         return alike[0] if len(alike) == 1 else None
     return None
@@ -115,5 +118,5 @@ def _only_name_like(name: str, folder: Path) -> str | None:
 def _names_in(folder: Path, changed: int) -> dict[str, list[str]]:
     names: dict[str, list[str]] = {}
     for name in os.listdir(folder):  # noqa: PTH208
-        names.setdefault(unicodedata.normalize("NFC", name).casefold(), []).append(name)
+        names.setdefault(loose_spelling(name), []).append(name)
     return names

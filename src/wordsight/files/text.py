@@ -3,6 +3,7 @@
 import logging
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -70,6 +71,11 @@ def read_toml(path: Path) -> dict[str, Any]:
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
         raise UsageError(f"cannot read {path}: {reason}") from error
+
+
+def loose_spelling(name: str) -> str:
+    """The same for names that differ only in case, in Unicode form or in their kind of spaces."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 def shortened(text: str, most: int = 60) -> str:

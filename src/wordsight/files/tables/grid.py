@@ -17,6 +17,7 @@ Row: TypeAlias = dict[str, Any]
 Grid: TypeAlias = Iterator[tuple[int, Sequence[Any]]]  # cells, with the line that they start on
 
 LINES_ABOVE_HEADER = 50
+CODE_FENCE = "```"  # around a table that was copied from a chat
 _IMAGE_ENDINGS = tuple(IMAGE_SUFFIXES)
 
 
@@ -92,7 +93,7 @@ def from_grid(path: Path, grid: Callable[[], Grid], expected: set[str]) -> Table
                     f"{path}, line {line}: {len(cells)} cells under {len(names)} headers; "
                     "put quotes around text that holds the separator"
                 )
-            if any(texts):
+            if any(texts) and "".join(texts) != CODE_FENCE:
                 padded = [*cells, *[""] * len(names)]
                 cells_by_name = zip(names, header, padded, strict=False)
                 yield {name: cell for name, title, cell in cells_by_name if title or cell != ""}

@@ -8,7 +8,7 @@ from typing import Any
 
 from wordsight.errors import UsageError
 from wordsight.files.tables.delimited import read_delimited
-from wordsight.files.tables.grid import Row, Table, holds_results, plain_name
+from wordsight.files.tables.grid import CODE_FENCE, Row, Table, holds_results, plain_name
 from wordsight.files.text import detect_encoding, read_lines, show_guess
 
 __all__ = [
@@ -58,7 +58,7 @@ def open_table(
 def json_records(path: Path, encoding: str) -> Iterator[tuple[int, Row]]:
     """Each object of a JSON Lines file, with its line number."""
     for number, line in enumerate(read_lines(path, encoding, newline=None), 1):
-        if not line.strip():
+        if not line.strip() or line.startswith(CODE_FENCE):
             continue
         try:
             record = json.loads(line, strict=False)

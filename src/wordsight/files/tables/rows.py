@@ -2,7 +2,6 @@
 
 import os
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -15,7 +14,7 @@ from wordsight.files.folders import on_disk
 from wordsight.files.tables.cells import Link, as_list
 from wordsight.files.tables.cells import as_text as as_text
 from wordsight.files.tables.grid import plain_name
-from wordsight.files.text import shortened
+from wordsight.files.text import loose_spelling, shortened
 from wordsight.records import ImageSource, Item
 
 ROLES = ("id", "image", "image2", "question", "text", "choices", "description", "description2")
@@ -127,8 +126,8 @@ def as_answer(cell: Any) -> str:
 
 
 def folded(label: str) -> str:
-    """The same whatever its case, however its accents were stored, and if 1 was saved as 1.0."""
-    return re.sub(r"^(-?\d+)\.0$", r"\1", unicodedata.normalize("NFC", label.strip()).casefold())
+    """The same whatever its case, accents' form and kind of spaces, and if 1 was saved as 1.0."""
+    return re.sub(r"^(-?\d+)\.0$", r"\1", loose_spelling(label))
 
 
 def choice_named(written: str, choices: Sequence[str]) -> str | None:
