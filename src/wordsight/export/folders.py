@@ -69,9 +69,9 @@ def check_folder(rows: list[Labelled], root: Path) -> None:
     if root.exists() and not root.is_dir():
         raise UsageError(f"{root} is a file: --folders needs a folder")
     inside = root.resolve()
-    for parent in {image.path.parent for row in rows for image in row.images if image.path}:
-        if parent.resolve().is_relative_to(inside):
-            raise UsageError(f"{root} holds the originals, in {parent}: name another folder")
+    for path in {image.path for row in rows for image in row.images if image.path}:
+        if any(place.resolve().is_relative_to(inside) for place in (path.parent, path)):
+            raise UsageError(f"{root} holds the originals, such as {path}: name another folder")
 
 
 def _wanted(rows: list[Labelled], root: Path) -> list[_Wanted]:
