@@ -280,3 +280,21 @@ def test_large_images_take_turns_and_are_reduced_first(mode, monkeypatch):
             waiting = threads.submit(decode, data, 50)
             assert not wait([waiting], timeout=0.05).done
         assert waiting.result().size == (100, 100)
+
+
+@pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])
+@pytest.mark.parametrize("options", [{}, {"subsampling": 0}, {"restart_marker_blocks": 3}])
+def test_a_progressive_jpeg_loses_nothing_by_its_short_cut(mode, options):
+    noise = np.random.default_rng(0).integers(0, 256, (203, 301, 3), dtype="u1")
+    data = saved(Image.fromarray(noise).convert(mode), "JPEG", progressive=True, **options)
+    whole = Image.open(io.BytesIO(data))
+    whole.draft("RGB", (20, 20))
+    assert difference(decode(data, 20), whole) == 0
+
+
+def test_a_tiffs_smaller_copy_is_not_a_page():
+    overview = scene((48, 32))
+    overview.encoderinfo = {"tiffinfo": {254: 1}}
+    data = saved(scene(), "TIFF", save_all=True, append_images=[overview])
+    assert Image.open(io.BytesIO(data)).n_frames == 2
+    assert (identify(data).warnings, difference(decode(data, 64), scene())) == ((), 0)

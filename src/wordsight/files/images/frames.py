@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
+from PIL.TiffImagePlugin import TiffImageFile
 
 from wordsight.files.images.opening import check_size
 from wordsight.files.images.tones import contrast, flatten, is_blank
@@ -13,12 +14,22 @@ _ANIMATED_FORMATS = ("GIF", "WEBP", "PNG", "AVIF")
 _MOST_FRAMES = 200
 _MOST_PIXELS = 100_000_000
 _PREVIEW_SIDE = 512
+_PREVIEW_OR_MASK = 0b101  # bits of a TIFF's NewSubfileType
 _FADED, _FADED_IN = 0.5, 0.9  # shares of the highest contrast
 
 
 def frame_count(image: Image.Image) -> int:
-    # A phone's JPEG carries previews and depth maps as further frames.
-    return 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
+    """Not counting previews, depth maps and masks, such as phones' JPEGs and maps' TIFFs carry."""
+    frames = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
+    if frames > 1 and isinstance(image, TiffImageFile) and not image.tell():
+        frames = sum(_is_page(image, number) for number in range(frames))
+        image.seek(0)
+    return max(frames, 1)
+
+
+def _is_page(image: TiffImageFile, number: int) -> bool:
+    image.seek(number)
+    return not image.tag_v2.get(ExifTags.Base.NewSubfileType, 0) & _PREVIEW_OR_MASK
 
 
 def frame_with_content(image: Image.Image) -> int:

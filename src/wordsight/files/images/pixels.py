@@ -1,7 +1,5 @@
 """Decode an image at the size that is needed, in bounded memory."""
 
-import hashlib
-import io
 import math
 import re
 import sys
@@ -14,6 +12,7 @@ import numpy as np
 from PIL import ExifTags, Image
 from PIL.JpegImagePlugin import JpegImageFile
 
+from wordsight.files.images import jpeg
 from wordsight.files.images.frames import frame_count, frame_with_content
 from wordsight.files.images.opening import named_failures, opened
 from wordsight.files.images.tones import flatten, to_8_bits
@@ -32,12 +31,10 @@ _UPRIGHT = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
-_JPEG_END = b"\xff\xd9"
-# A decoder that has lost its place takes up again at a restart marker, so each one has its filler.
-_JPEG_FILLER = b"".join(bytes([*range(85, 149), 0xFF, 0xD0 + n]) for n in range(8))
-_JPEG_BLOCK_BYTES = 1 << 22  # each block read means waiting for the interpreter's lock again
 
 _one_large_image = threading.RLock()
+# The C library gives blocks of this size back at once. It would keep smaller ones for each thread.
+Image.core.set_block_size(64 << 20)  # type: ignore[attr-defined]
 
 
 def read_pixels(source: ImageSource, side: int) -> tuple[Image.Image, int]:
@@ -45,19 +42,23 @@ def read_pixels(source: ImageSource, side: int) -> tuple[Image.Image, int]:
     with named_failures(source):
         if isinstance(source, Image.Image):
             with opened(source):
-                return _upright(flatten(_reduced(source, side)), source), source.tell()
+                return _upright(_flat(source, side), source), source.tell()
         try:
             return _read_file(source, side)
         except OSError as error:
-            if "truncated" in str(error) and (mended := _with_jpeg_end(source)):
-                return _read_file(mended, side)
+            with _one_large_image:
+                if "truncated" in str(error) and (mended := jpeg.with_end_marker(source)):
+                    return _read_file(mended, side)
             raise
 
 
 def _read_file(source: Path | bytes, side: int) -> tuple[Image.Image, int]:
     with ExitStack() as turn:
         with opened(source) as image:
-            if _pixels_held(image, side) > _LARGE_PIXELS:
+            held = image.width * image.height
+            if side and isinstance(image, JpegImageFile):
+                held = jpeg.draft(image, side)
+            if held > _LARGE_PIXELS:
                 turn.enter_context(_one_large_image)
             if frame_count(image) == 1:
                 return _read_frame(source, image, side), 0
@@ -67,19 +68,15 @@ def _read_file(source: Path | bytes, side: int) -> tuple[Image.Image, int]:
             return _read_frame(source, image, side), frame
 
 
-def _pixels_held(image: Image.Image, side: int) -> int:
-    """Sets a JPEG to decode at a half, a quarter or an eighth of its size, where that is enough."""
-    full = image.width * image.height
-    if side and isinstance(image, JpegImageFile):
-        image.draft("RGB", (side, side))
-        image.decodermaxblock = _JPEG_BLOCK_BYTES
-    return full if image.info.get("progressive") else image.width * image.height
-
-
 def _read_frame(source: Path | bytes, image: Image.Image, side: int) -> Image.Image:
     if _swapped_byte_tiles(image):  # known only before it loads
         return _upright(_deep_colour(source, image, side), image)
-    return _upright(flatten(_reduced(image, side)), image)
+    return _upright(_flat(image, side), image)
+
+
+def _flat(image: Image.Image, side: int) -> Image.Image:
+    flat = flatten(_reduced(image, side))
+    return _reduced(flat, side) if side and min(flat.size) >= 4 * side else flat
 
 
 def _reduced(image: Image.Image, side: int, pick: bool = False) -> Image.Image:
@@ -127,16 +124,3 @@ def _swapped_byte_tiles(image: Image.Image) -> list[Any]:
         is_big_endian = match[2] == "B" or (match[2] == "N" and sys.byteorder == "big")
         swapped.append(tile._replace(args=(match[1] + "BL"[is_big_endian], *rest)))
     return swapped
-
-
-def _with_jpeg_end(source: Path | bytes) -> bytes | None:
-    """A JPEG that lacks only its end marker, mended. What follows a whole one changes no pixel."""
-    with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
-        content = file.read()
-    if not content.startswith(b"\xff\xd8"):
-        return None
-    digests = set()
-    for filler in (b"", _JPEG_FILLER):
-        with _one_large_image, opened(content + filler + _JPEG_END) as image:
-            digests.add(hashlib.sha256(image.tobytes()).digest())
-    return content + _JPEG_END if len(digests) == 1 else None
