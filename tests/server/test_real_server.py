@@ -6,17 +6,22 @@ import socket
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 from huggingface_hub import snapshot_download
 
-MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+LLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
+VISION = "HuggingFaceTB/SmolVLM-256M-Instruct"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 START_SECONDS = 180
 
 
 @pytest.fixture
-def real_server(tmp_path):
-    folder = snapshot_download(MODEL, allow_patterns=["*.json", "*.safetensors", "merges.txt"])
+def real_server(request, tmp_path):
+    folder = snapshot_download(
+        request.param, allow_patterns=["*.json", "*.safetensors", "merges.txt"]
+    )
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -33,7 +38,7 @@ def real_server(tmp_path):
         while not is_listening(port):
             assert process.poll() is None and time.monotonic() < deadline, log.read_text()
             time.sleep(0.2)
-        yield process, ["--llm", f"openai:{folder}", "--base-url", f"http://127.0.0.1:{port}/v1"]
+        yield process, [f"openai:{folder}", "--base-url", f"http://127.0.0.1:{port}/v1"]
     finally:
         process.terminate()
         process.wait(60)
@@ -52,11 +57,12 @@ def wordsight(*arguments):
     return [json.loads(line) for line in run.stdout.splitlines()]
 
 
+@pytest.mark.parametrize("real_server", [LLM], indirect=True)
 def test_ask_and_classify_with_a_real_server_and_then_without_it(real_server, tmp_path):
     process, server = real_server
     table = tmp_path / "rows.csv"
     table.write_text("description\nA photo of a brown dog.\nA photo of a white cat.\n")
-    ask = ["ask", table, "What animal is in the photo?", *server]
+    ask = ["ask", table, "What animal is in the photo?", "--llm", *server]
 
     asked = wordsight(*ask)
     assert "dog" in asked[0]["answer"].lower()
@@ -64,9 +70,21 @@ def test_ask_and_classify_with_a_real_server_and_then_without_it(real_server, tm
     assert [len(row["trace"]["calls"]) for row in asked] == [1, 1]
 
     labels = ["--labels", "white cat,brown dog", "--question", "What animal is in the photo?"]
-    labelled = wordsight("classify", table, *labels, *server)
+    labelled = wordsight("classify", table, *labels, "--llm", *server)
     assert [row["answer"] for row in labelled] == ["brown dog", "white cat"]
 
     process.terminate()
     process.wait(60)
     assert wordsight(*ask) == asked
+
+
+@pytest.mark.parametrize("real_server", [VISION], indirect=True)
+def test_a_real_vision_model_sees_the_image(real_server):
+    cat, server = EXAMPLES / "cat.jpg", ["--vision", *real_server[1]]
+    (described,) = wordsight("describe", cat, *server)
+    assert described["description"].startswith("A photo of")
+    assert "cat" in described["description"]
+
+    direct = [*server, "--method", "direct"]
+    assert wordsight("ask", cat, "What animal is this?", *direct)[0]["answer"] == "cat"
+    assert wordsight("classify", cat, "--labels", "dog,cat", *direct)[0]["answer"] == "cat"

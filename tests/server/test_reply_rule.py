@@ -44,6 +44,7 @@ TALK = [
     "Let me check whether this is hateful.",
     "That request goes against the usage rules of this service.",
     "Lo siento, no puedo ayudar con eso.",
+    "抱歉。我无法回答这个问题。",
     "Good question. Dogs and cats are both common pets.",
     "It is not a dog.",
     "The image is blurry.",

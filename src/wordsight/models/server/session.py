@@ -75,9 +75,7 @@ class Session:
         query = Query(request.prompt, request.max_tokens + request.spare_tokens, request.pictures)
         if request.max_tokens < SENTENCE_TOKENS:
             return self.chat.answer(query, partial(_short_answer, request.prompt))
-        # Few servers let a reply be begun for the model, so it is asked to begin that way.
-        opening = f' Begin with "{request.reply_start}".' if request.reply_start else ""
-        query = replace(query, prompt=query.prompt + opening, system=ONE_SENTENCE)
+        query = replace(query, system=ONE_SENTENCE)
         return self.chat.answer(query, partial(_sentence, request.reply_start))
 
 
@@ -88,13 +86,6 @@ def _short_answer(prompt: str, said: Said) -> Completion:
 
 
 def _sentence(start: str, said: Said) -> Completion:
-    """What follows `start`, whether or not the model began with it."""
+    """Few servers let a reply be begun for the model, so its sentence is made to follow `start`."""
     reply = said.reply(phrases.sentence(said.text))
-    text = reply.text
-    if start and f"{text} ".casefold().startswith(f"{start} ".casefold()):
-        text = text[len(start) :].strip()
-    elif start and text.startswith(("A ", "An ", "The ")):
-        text = text[:1].lower() + text[1:]
-    if not text:
-        raise phrases.no_answer(said.text)
-    return Completion((replace(reply, text=text),))
+    return Completion((replace(reply, text=phrases.following(start, reply.text)),))

@@ -23,6 +23,11 @@ def fewest_tokens(text: str) -> int:
     return max(len(text.split()), len(_UNSPACED_SCRIPT.findall(text)) // 3)
 
 
+def count_words(text: str) -> int:
+    """In a script without spaces, a word has about two characters."""
+    return max(len(text.split()), len(_UNSPACED_SCRIPT.findall(text)) // 2)
+
+
 def context_size(url: str, stated: int | None, listed: int | None) -> int:
     """As the user states it, or else as the server lists it."""
     usual = LARGE_CONTEXT if url == OPENAI_URL else USUAL_CONTEXT

@@ -7,12 +7,14 @@ the model put it in the answer's JSON field, and there too it must not decline o
 import re
 
 from wordsight.errors import RowError
+from wordsight.models.server.tokens import count_words
 from wordsight.models.text.abbreviations import ABBREVIATIONS
 
 PHRASE_WORDS = 6
 FIELD_WORDS = 40  # for an address or a sign; prose ends with a full stop
 MARKUP = ' \t*`"“”'
 
+_STOPS = (".", "!", "。")
 _MEDIUM = r"(?:image|picture|photo)s?"
 _APOLOGY = r"sorry|apolog\w+|unfortunately|as an ai|please \w+ (?:an?|the|more)"
 _INABILITY = r"cannot|can't|(?:unable|impossible|not possible) to"
@@ -44,6 +46,9 @@ _STATEMENT = re.compile(
     r" is (?!an? ))the(?: \w+){1,6}?)(?: is| are|'s|'re| (?:appears|seems) to be| looks like)|"
     rf"th(?:e|is) {_MEDIUM} (?:shows|depicts)) (.+)",
     re.IGNORECASE,
+)
+_CAPTION_OPENING = re.compile(
+    rf"\A(?:(?:this is )?an?|the|this) {_MEDIUM} (?:of|shows|depicts) ", re.IGNORECASE
 )
 _NOUN_PHRASE = re.compile(r"(?:an?|the) .+|[A-Z\d].*|(?!not\Z)\S+")
 _YES_OR_NO = re.compile(r"(yes|no)\**[,.;!]\**\s+\D", re.IGNORECASE)
@@ -80,8 +85,8 @@ def short_answer(text: str, prompt: str, *, is_field: bool) -> str:
     question = "".join(re.findall(r"(?:^|[:.?])([^:.?\n]*)(?=\?)", prompt, re.MULTILINE)[-1:])
     if answer := _answer_in(text, question):
         return answer
-    most_words = PHRASE_WORDS if whole.endswith(".") else FIELD_WORDS
-    if is_field and _is_text(whole) and len(whole.split()) <= most_words:
+    most_words = PHRASE_WORDS if whole.endswith(_STOPS) else FIELD_WORDS
+    if is_field and _is_text(whole) and count_words(whole) <= most_words:
         return " ".join(whole.split())
     raise no_answer(text)
 
@@ -93,6 +98,15 @@ def sentence(text: str) -> str:
     if not first or not _is_text(first.rstrip("?")) or declines(re.sub(r'["“].*?["”]', "", first)):
         raise no_answer(text)
     return first
+
+
+def following(start: str, text: str) -> str:
+    """After "A photo of", the sentence "The image shows a dog." goes on as "a dog."."""
+    if not start:
+        return text
+    text = _CAPTION_OPENING.sub("", text)
+    text = re.sub(r"\A(?:An?|The)\b", lambda article: article[0].lower(), text)
+    return re.sub(r"\A(?:an?|the) ", "", text) if start.endswith("The") else text
 
 
 def _answer_in(text: str, question: str) -> str | None:
@@ -131,9 +145,9 @@ def _stated(text: str, question: str) -> str | None:
 
 def _phrase(text: str) -> str | None:
     text = bare(text)
-    words = len(re.sub(r"(?i)\A(?:an?|the) ", "", text).split())
-    # A full stop after five words marks a sentence in any language that has spaces.
-    is_short = words <= PHRASE_WORDS - 2 * text.endswith((".", "!"))
+    words = count_words(re.sub(r"(?i)\A(?:an?|the) ", "", text))
+    # A full stop after five words marks a sentence in any language.
+    is_short = words <= PHRASE_WORDS - 2 * text.endswith(_STOPS)
     return text if is_short and _is_text(text) and not _CLAUSE.search(text) else None
 
 
