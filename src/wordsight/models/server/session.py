@@ -27,9 +27,8 @@ class Session:
         self._connection = connection
         self.chat = Chat(connection, stated_context)
         self._scores_text: bool | None = None  # not asked until there is something to score
-        log.info(
-            "%s answers as %s", connection.endpoint.url, self.chat.served_name or connection.model
-        )
+        if self.chat.served_name not in (None, connection.model):
+            log.info("%s answers as %s.", connection.endpoint.url, self.chat.served_name)
         if not self.chat.counts_tokens:
             log.warning("The server reports no token counts, so a cut prompt would go unnoticed.")
 
