@@ -1,17 +1,13 @@
 """`wordsight train-fluency`: fit the paper's GRU to a user's questions."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from wordsight.cli.options import OverwriteFlag, with_table_options
-from wordsight.errors import UsageError
-from wordsight.files.inputs import Source, TableOptions
+from wordsight.files.inputs import TableOptions
 from wordsight.settings.rewriting import BUILT_IN_PARSER
-
-MIN_QUESTIONS = 50
 
 
 @with_table_options
@@ -33,22 +29,15 @@ def train_fluency(
     overwrite: OverwriteFlag = False,
 ) -> None:
     """Train a small model of your questions' wording, for --rq-fluency."""
-    if output.suffix != ".safetensors":
-        raise UsageError(f"{output}: the model's name must end in .safetensors")
-    if output.is_dir() or (output.exists() and not overwrite):
-        raise UsageError(f"{output} exists: name another file, or add --overwrite")
-    from wordsight.models.pytorch import gru
-    from wordsight.models.text.parsers import load_parser
+    from wordsight.api import Wordsight
 
-    table = replace(table, columns={"image": "", "description": "", **table.columns})
-    texts = dict.fromkeys(" ".join(item.question.split()) for item in Source(questions, table))
-    parses = load_parser(rq_parser).parse(list(texts))
-    parses = [parse for parse in parses if 0 < len(parse.words) < gru.MAX_WORDS]
-    if len(parses) < MIN_QUESTIONS:
-        raise UsageError(
-            f"{questions} has {len(parses)} different questions of under {gru.MAX_WORDS} words; "
-            f"training needs {MIN_QUESTIONS}"
-        )
-    model, perplexity = gru.train(parses, epochs, seed)
-    gru.save(model, rq_parser, output)
-    typer.echo(f"Wrote {output}: {len(parses):,} questions, held-out perplexity {perplexity:.1f}")
+    count, perplexity = Wordsight.train_fluency(
+        questions,
+        output,
+        rq_parser=rq_parser,
+        epochs=epochs,
+        seed=seed,
+        overwrite=overwrite,
+        **vars(table),
+    )
+    typer.echo(f"Wrote {output}: {count:,} questions, held-out perplexity {perplexity:.1f}")

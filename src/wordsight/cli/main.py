@@ -1,6 +1,7 @@
 """The `wordsight` command: its subcommands, and how every failure ends."""
 
 import errno
+import inspect
 import io
 import logging
 import sys
@@ -29,18 +30,19 @@ app = typer.Typer(
 app.command()(commands.describe)
 app.command()(commands.ask)
 app.command()(commands.classify)
+app.command()(web.report)
+app.command()(web.serve)
+app.command()(summary.summary)
+app.command()(export.export)
 app.command("eval")(evaluation.evaluate)
 app.command()(evaluation.score)
 app.command()(evaluation.compare)
 app.command()(evaluation.sweep)
 app.command()(fluency.train_fluency)
-app.command()(web.report)
-app.command()(web.serve)
-app.command()(summary.summary)
-app.command()(export.export)
 app.add_typer(cache.app, name="cache")
 for _command in app.registered_commands:
     _command.cls = GroupedHelp
+    _command.short_help = inspect.getdoc(_command.callback)  # whole, not cut to one line
 
 
 @app.callback(invoke_without_command=True)

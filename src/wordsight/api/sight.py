@@ -4,10 +4,11 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, Unpack
+from typing import Any, Self, TypeAlias, Unpack
 
 from PIL.Image import Image
 
+from wordsight.api.file_calls import FileCalls
 from wordsight.files.codebook import read_codebook
 from wordsight.files.downloads import fetched
 from wordsight.files.inputs import TableOptions
@@ -15,21 +16,16 @@ from wordsight.jobs import plans
 from wordsight.jobs.engine import Engine
 from wordsight.jobs.job import Job
 from wordsight.jobs.labels import allowed_answers, label_list
-from wordsight.jobs.options import AnyPath, Outputs, RunOptions, as_path, as_paths, table_options
+from wordsight.jobs.options import AnyPath, RunOptions, as_path, as_paths, table_options
 from wordsight.jobs.rows import AnyExamples, AnyRows, held
 from wordsight.records import Result, Variable
-
-if TYPE_CHECKING:
-    from wordsight.summary.figures import VariableSummary
 
 AnyImage: TypeAlias = str | Path | bytes | Image
 Labels: TypeAlias = str | Iterable[str]  # a list, or "a,b,c"
 Codebook: TypeAlias = AnyPath | Sequence[Variable]
-Results: TypeAlias = AnyPath | Iterable[Result]
-YourAnswers: TypeAlias = AnyPath | Literal[False] | None  # None: corrections.csv, if it exists
 
 
-class Wordsight:
+class Wordsight(FileCalls):
     """Takes the commands' settings as keywords. Models load on first use.
 
     A model may also be an object that fits `wordsight.models.protocols`. `rows` is the path of an
@@ -136,32 +132,6 @@ class Wordsight:
         return run_task(task, self.engine, outputs, overwrite, official, on_result)
 
     @staticmethod
-    def score(
-        benchmark: str,
-        data: AnyPath,
-        predictions: AnyPath,
-        *,
-        split: str | None = None,
-        half: str | None = None,
-        limit: int | None = None,
-    ) -> dict[str, Any]:
-        """Score a file of predictions by a benchmark's rules."""
-        from wordsight.evaluation.datasets.catalogue import load
-        from wordsight.evaluation.predictions import score_file
-
-        return score_file(load(benchmark, as_path(data), split, half, limit), as_path(predictions))
-
-    @staticmethod
-    def compare(
-        results: Iterable[AnyPath], *, metric: str = "score", pool: bool = False
-    ) -> dict[str, Any]:
-        """Compare saved runs with the first of them."""
-        from wordsight.evaluation.comparison import compare, compare_pooled
-        from wordsight.evaluation.saved import read_runs
-
-        return (compare_pooled if pool else compare)(read_runs(as_paths(results)), metric)
-
-    @staticmethod
     def sweep(
         file: AnyPath, *, output: AnyPath | None = None, overwrite: bool = False
     ) -> dict[str, dict[str, Any]]:
@@ -172,49 +142,12 @@ class Wordsight:
         sweep = read_sweep(as_path(file))
         return run_sweep(sweep, lambda options: Wordsight(**options).engine, folder, overwrite)
 
-    @staticmethod
-    def summarise(
-        results: Results, corrections: YourAnswers = None, codes: str | Sequence[str] = ()
-    ) -> "list[VariableSummary]":
-        """Each variable's counts and shares, corrected where a random sample is coded."""
-        from wordsight.review.opening import open_review
-        from wordsight.summary import summarise
-
-        review = open_review(_if_path(results), _if_path(corrections))
-        return summarise(review, [codes] if isinstance(codes, str) else codes)
-
-    @staticmethod
-    def export(
-        results: Results,
-        output: Outputs = None,
-        *,
-        folders: AnyPath | None = None,
-        label_studio: AnyPath | None = None,
-        xmp: bool = False,
-        skip_doubtful: bool = False,
-        corrections: YourAnswers = None,
-        image_root: AnyPath | None = None,
-        overwrite: bool = False,
-    ) -> dict[str, int]:
-        """Save labels for other tools. Gives the number of rows, copies, tasks or sidecars."""
-        from wordsight.export import Targets, export
-        from wordsight.review.opening import USUAL_TABLE, open_review
-
-        source, table = _if_path(results), _if_path(corrections)
-        targets = Targets(as_paths(output), _if_path(folders), _if_path(label_studio), xmp)
-        targets.check([p for p in (source, table, USUAL_TABLE) if isinstance(p, Path)], overwrite)
-        return export(open_review(source, table, _if_path(image_root)), targets, skip_doubtful)
-
     def _job(self, plan: plans.Plan, options: RunOptions) -> Job:
         return Job(self.engine, plan).save(options.get("output"), options.get("overwrite", False))
 
     def _one(self, plan: plans.Plan) -> Result:
         """In this process, whatever the settings say of Ray."""
         return plan.work([*fetched(map(self.engine.described, plan.rows))])[0]
-
-
-def _if_path(given: Any) -> Any:
-    return as_path(given) if isinstance(given, str | os.PathLike) else given
 
 
 def _variables(codebook: Codebook) -> Sequence[Variable]:

@@ -1,0 +1,5 @@
+"""What a Python program calls."""
+
+from wordsight.api.sight import Wordsight
+
+__all__ = ["Wordsight"]
