@@ -97,12 +97,10 @@ class Store:
 
     def _rebuild(self) -> None:
         """Replies may have been paid for, so the file is kept, and what can be read is copied."""
-        aside = Path(f"{self.path}.damaged-{time.time_ns()}")
-        with suppress(OSError):
-            self.path.rename(aside)
-            Path(f"{self.path}-journal").unlink(missing_ok=True)
-        if not aside.exists():  # another process was first, or the folder is read-only
+        if _is_sound(self.path):  # another process was first
             return
+        aside = self.path.rename(f"{self.path}.damaged-{time.time_ns()}")
+        Path(f"{self.path}-journal").unlink(missing_ok=True)
         insert = "INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?)"
         self._attempt(lambda new: new.executemany(insert, _readable_rows(aside)), retry=False)
         if self.max_bytes:  # too large to keep twice, and what it held can be computed again
@@ -119,7 +117,10 @@ class Store:
                 return work(database)
         except (sqlite3.DatabaseError, OSError, UnicodeError) as error:
             if retry and is_damage(error):
-                self._rebuild()
+                from filelock import FileLock
+
+                with suppress(OSError), FileLock(self.path.with_name("rebuilding.lock")):
+                    self._rebuild()
                 return self._attempt(work, retry=False)
             _warn_once(f"Going on without the cache {self.path}: {error}")
             return None
@@ -140,6 +141,15 @@ def replies_store() -> Store:
 def features_store() -> Store:
     """Image features: large, so capped on their own, where they cannot push out replies."""
     return Store("features", max_bytes=FEATURES_MAX_BYTES)
+
+
+def _is_sound(path: Path) -> bool:
+    try:
+        with closing(sqlite3.connect(path, timeout=60)) as database:
+            database.execute("SELECT key, used, checksum, value FROM entries LIMIT 0")
+            return bool(database.execute("PRAGMA integrity_check(1)").fetchone()[0] == "ok")
+    except (sqlite3.DatabaseError, UnicodeError) as error:
+        return not is_damage(error)
 
 
 def _readable_rows(path: Path) -> Iterator[tuple[object, ...]]:
