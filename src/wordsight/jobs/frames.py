@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 CHUNK_ROWS = 1024
 
 
-class Frame(Protocol):
+class DataFrame(Protocol):
     @property
     def columns(self) -> Any: ...
 
@@ -26,16 +26,16 @@ class FrameCells(dict[str, Any]):
     place = 0
 
 
-def is_frame(given: object) -> TypeGuard[Frame]:
+def is_frame(given: object) -> TypeGuard[DataFrame]:
     return bool({"DataFrame", "LazyFrame"} & {kind.__name__ for kind in type(given).__mro__})
 
 
-def snapshot(frame: Any) -> Frame:
+def snapshot(frame: Any) -> DataFrame:
     """What the frame holds now, so that a column added to it later does not become input."""
     if _is_pandas(frame) and not frame.columns.is_unique:
         twice = frame.columns[frame.columns.duplicated()][0]
         raise UsageError(f"the frame has two columns named {twice!r}")
-    kept: Frame = frame.rename(columns=str) if _is_pandas(frame) else frame.lazy().collect()
+    kept: DataFrame = frame.rename(columns=str) if _is_pandas(frame) else frame.lazy().collect()
     return kept
 
 

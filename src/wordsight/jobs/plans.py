@@ -78,7 +78,7 @@ def tag(
     labels = label_list(labels, fewest=1)
     if any("|" in label for label in labels):
         raise UsageError("with --multi a label cannot hold |, which separates the answers")
-    rows = InputRows(given, table, [question] if question else [])
+    rows = InputRows(given, table, [question] if question else [], labels)
     examples = engine.examples(table, question)
     work = coding(engine, label_variables(labels, question), tagged_rows(labels, examples))
     asked = asked_of_rows(rows.questions, variables=sorted(labels))

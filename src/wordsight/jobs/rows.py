@@ -12,12 +12,12 @@ from wordsight.errors import UsageError
 from wordsight.files.inputs import ANSWER_ROLES, Source, TableOptions, read_examples
 from wordsight.files.tables.reading import plain_name
 from wordsight.files.tables.rows import ROLES, as_text, build_item
-from wordsight.jobs.frames import Frame, FrameCells, frame_rows, is_frame, snapshot
+from wordsight.jobs.frames import DataFrame, FrameCells, frame_rows, is_frame, snapshot
 from wordsight.jobs.options import AnyPath, as_path
 from wordsight.records import Example, Item
 
-AnyRows: TypeAlias = AnyPath | Frame | Iterable[Item | Mapping[str, Any]]
-AnyExamples: TypeAlias = AnyPath | Frame | Iterable[Example | Mapping[str, Any]]
+AnyRows: TypeAlias = AnyPath | DataFrame | Iterable[Item | Mapping[str, Any]]
+AnyExamples: TypeAlias = AnyPath | DataFrame | Iterable[Example | Mapping[str, Any]]
 
 
 class InputRows:
