@@ -39,6 +39,26 @@ def test_rows_that_come_one_at_a_time_are_streamed_or_saved(make_sight):
     assert len(list(saved)) == len(list(read_results(Path("o.jsonl")))) == 12
 
 
+def test_a_half_read_job_ends_when_it_is_dropped(make_sight):
+    ended = []
+
+    def rows():
+        try:
+            yield from ({"description": f"pet {n}"} for n in range(10**9))
+        finally:
+            ended.append(True)
+
+    for _ in make_sight().run(rows(), "What?"):
+        break
+    assert ended
+
+
+def test_a_folder_with_no_images_is_refused(make_sight):
+    Path("empty").mkdir()
+    with pytest.raises(UsageError, match="has no images"):
+        list(make_sight().describe_all("empty"))
+
+
 def test_a_model_that_no_row_needs_is_not_sought(make_sight):
     sight = make_sight(vision="nobody/no-such-model")
     saved = sight.classify_all(PETS, ["cat", "dog"], output="o.jsonl")
@@ -71,6 +91,10 @@ def test_a_folder_of_examples_gives_the_labels(make_sight):
         Path(f"photos/{colour}.png").rename(f"known/{label}/1.png")
     (result,) = make_sight(examples="known", shots=2).classify_all("photos")
     assert (result.trace.choices, len(result.trace.examples)) == (("cat", "dog"), 2)
+    assert list(next(make_sight(examples="known").tag("photos", None)).trace.variables) == [
+        "cat",
+        "dog",
+    ]
     summary = make_sight().evaluate(
         "table", "known", folds=2, question="Which pet?", output="e.jsonl"
     )

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 from wordsight.errors import UsageError
 from wordsight.files.cache import FEATURES_MAX_BYTES, features_store, replies_store
+from wordsight.models.vectors import vectors_store
 from wordsight.records import Item, Result
 from wordsight.runs.journal import journal_path
 from wordsight.runs.resume import Answerer, ResumableRun
@@ -62,15 +63,15 @@ def estimate(
                 results = list(run.results())
             files = [*outputs, *map(journal_path, outputs)] if suffixes else []
             saved = sum(path.stat().st_size for path in files)
-            cached = (replies_store().size(), features_store().size())
+            cached = (replies_store().size() + vectors_store().size(), features_store().size())
             totals.append((*spending(results), time.perf_counter() - start, saved, *cached))
     if not tally.answered:
         raise UsageError(f"every row of the sample failed: {tally.first_error}")
     scale = (rows - warm_up) / max(1, len(sample) - warm_up)
-    requests, tokens, seconds, output, replies, features = (
+    requests, tokens, seconds, output, kept, features = (
         once + (total - once) * scale for once, total in zip(*totals, strict=True)
     )
-    cache = round(replies + min(features, FEATURES_MAX_BYTES))
+    cache = round(kept + min(features, FEATURES_MAX_BYTES))
     return Cost(
         rows, len(sample), round(requests), round(tokens), round(seconds, 1), round(output), cache
     )

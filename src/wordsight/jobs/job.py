@@ -34,10 +34,20 @@ class Job(Iterator[Result]):
     def __init__(self, engine: Engine, plan: Plan) -> None:
         self._engine, self._plan = engine, plan
         self.tally = Tally()  # of the results so far
-        self._results = self._streamed()
+        self._results: Iterator[Result] | None = None
+        self._is_saved = False
 
     def __next__(self) -> Result:
-        return next(self._results)
+        if self._results is None:
+            self._results = self._streamed()
+        result = next(self._results)
+        if not self._is_saved:
+            self.tally.add(result)
+        return result
+
+    def close(self) -> None:
+        """Give up the remaining rows, and any Ray workers. Dropping the job does so too."""
+        self._results = iter(())
 
     @cached_property
     def size(self) -> int:
@@ -67,7 +77,7 @@ class Job(Iterator[Result]):
         """Do every row that the files lack, now. With no file, this does nothing."""
         if outputs := as_paths(output):
             with self.saving(outputs, overwrite) as run:
-                self._results = run.results(held=True)
+                self._results, self._is_saved = run.results(held=True), True
             if not self._plan.rows.source:  # the journal has their cells only as JSON
                 pairs = zip(self._results, [item.columns for item in self._plan.rows], strict=True)
                 self._results = (replace(result, columns=cells) for result, cells in pairs)
@@ -114,9 +124,10 @@ class Job(Iterator[Result]):
         return map(self._engine.described, self._plan.rows)
 
     def _streamed(self) -> Iterator[Result]:
-        for result in self._engine.in_windows(self._plan.work, self._items()):
-            self.tally.add(result)
-            yield result
+        """It must not refer to the job, or a half-read run would outlive it."""
+        if self._plan.rows.source:
+            _ = self.size  # checks the whole file first
+        return self._engine.in_windows(self._plan.work, self._items())
 
     def _check(self, outputs: Sequence[Path], overwrite: bool) -> None:
         source = self._plan.rows.source

@@ -73,6 +73,8 @@ def classify(
 def tag(
     engine: Engine, given: AnyRows, table: TableOptions, labels: Iterable[str] | None, question: str
 ) -> Plan:
+    if labels is None and isinstance(known := engine.given_examples, Path) and known.is_dir():
+        labels = _labels_of_examples(engine, table)
     if labels is None:
         raise UsageError("give the labels that may apply, as --labels a,b,c")
     labels = label_list(labels, fewest=1)
