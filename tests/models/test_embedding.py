@@ -6,7 +6,7 @@ import transformers
 
 from wordsight.models.hub import find_checkpoint
 from wordsight.models.local.embedding import SentenceEmbedder
-from wordsight.models.local.runtimes import embedding_runtime
+from wordsight.models.local.runtimes import choose_runtime
 from wordsight.models.pytorch.runtime import PyTorchRuntime
 from wordsight.settings import Settings
 
@@ -18,7 +18,7 @@ def test_a_padded_batch_equals_each_text_alone(tuned):
     checkpoint = find_checkpoint(Settings().embedder)
     runtime = PyTorchRuntime(checkpoint, "cpu", "fp32")
     if tuned:
-        runtime = embedding_runtime(checkpoint, Settings(device="cpu"))
+        runtime = choose_runtime(checkpoint, Settings(device="cpu"), "embeds")
         assert runtime.name == "openvino"
     embedder = SentenceEmbedder(checkpoint, runtime)
     tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint.folder)

@@ -219,3 +219,18 @@ def test_running_out_of_memory_shrinks_the_batch(monkeypatch):
     done = model.complete([Request(prompt, options=OPTIONS) for prompt in PROMPTS])
     monkeypatch.undo()
     np.testing.assert_allclose([each.scores for each in done], reference(T5)[0], atol=0.01)
+
+
+@pytest.mark.parametrize("name", [T5, CHAT, VISION])
+def test_in_int8_a_row_gets_the_same_scores_alone_as_in_a_batch(name):
+    photos = [identify(path) for path in CAT.parent.glob("*.jpg")]
+    requests = [
+        Request(prompt, 1 + n % 3, OPTIONS[n:], 5, pictures=(photos[n % 2],) * (name == VISION))
+        for n, prompt in enumerate(PROMPTS)
+    ]
+    model = local(name, "int8")
+    for request, batched in zip(requests, model.complete(requests), strict=True):
+        [alone] = model.complete([request])
+        assert [r.text for r in alone.replies] == [r.text for r in batched.replies]
+        found = [[*one.scores, *(r.logprob for r in one.replies)] for one in (alone, batched)]
+        np.testing.assert_allclose(*found, atol=1e-4)

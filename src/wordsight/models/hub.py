@@ -46,11 +46,20 @@ class Checkpoint:
         return self.sees and self.is_built_as(*_WRITING_HEADS)
 
     @property
-    def chats(self) -> bool:
-        """Whether it has a chat template, in any of the places where those are kept."""
+    def model_type(self) -> str:
+        return str(self.config.get("model_type"))
+
+    @property
+    def chat_template(self) -> str:
+        """From any of the places where those are kept. Empty if it has none."""
+        if (path := self.folder / "chat_template.jinja").exists():
+            return path.read_text("utf-8")
         files = ("chat_template.json", "processor_config.json", "tokenizer_config.json")
-        in_json = any(self.read_json(file).get("chat_template") for file in files)
-        return in_json or (self.folder / "chat_template.jinja").exists()
+        templates = (self.read_json(file).get("chat_template") for file in files)
+        found = next(filter(None, templates), "")
+        if isinstance(found, list):
+            found = {each["name"]: each["template"] for each in found}.get("default", "")
+        return str(found)
 
     @property
     def weight_files(self) -> list[Path]:

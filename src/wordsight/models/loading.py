@@ -12,8 +12,8 @@ from wordsight.models.local.embedding import SentenceEmbedder
 from wordsight.models.local.general import GeneralVisionModel
 from wordsight.models.local.matcher import LocalMatcher
 from wordsight.models.local.model import LocalModel, local_llm
-from wordsight.models.local.runtimes import choose_runtime, embedding_runtime
-from wordsight.models.openvino.runtime import TUNED
+from wordsight.models.local.runtimes import choose_runtime
+from wordsight.models.openvino.architectures import TUNED
 from wordsight.models.own import ROLES, own_models
 from wordsight.models.protocols import Completer, Embedder, LanguageModel, Matcher, VisionModel
 from wordsight.models.server.budget import Budget
@@ -123,8 +123,8 @@ class Models:
         if name.startswith(PREFIX):
             raise UsageError(f"only the first vision model can be a server's: put {name} first")
         checkpoint = find_checkpoint(name)
-        if checkpoint.writes_about_images and checkpoint.config.get("model_type") in TUNED:
-            return LocalModel(checkpoint, choose_runtime(checkpoint, self.settings))
+        if checkpoint.writes_about_images and checkpoint.model_type in TUNED:
+            return LocalModel(checkpoint, choose_runtime(checkpoint, self.settings, "writes"))
         if not checkpoint.writes_about_images:
             raise UsageError(f"{checkpoint.name} is not an image-to-text model")
         return GeneralVisionModel(checkpoint, self.settings)
@@ -132,9 +132,9 @@ class Models:
     @cached_property
     def embedder(self) -> Embedder:
         checkpoint = find_checkpoint(self.settings.embedder)
-        return SentenceEmbedder(checkpoint, embedding_runtime(checkpoint, self.settings))
+        return SentenceEmbedder(checkpoint, choose_runtime(checkpoint, self.settings, "embeds"))
 
     @cached_property
     def matcher(self) -> Matcher:
         checkpoint = find_checkpoint(self.settings.matcher)
-        return LocalMatcher(checkpoint, choose_runtime(checkpoint, self.settings))
+        return LocalMatcher(checkpoint, choose_runtime(checkpoint, self.settings, "matches"))

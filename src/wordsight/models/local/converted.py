@@ -8,7 +8,7 @@ from wordsight.files.cache import cache_key, weights_folder
 from wordsight.models.hub import Checkpoint
 
 # Raise this when a change alters what is converted, or what a local model replies.
-CONVERSION_VERSION = 1
+CONVERSION_VERSION = 2
 
 
 def converted(checkpoint: Checkpoint, kind: str, make: Callable[[Path], None]) -> Path:

@@ -21,7 +21,7 @@ class GeneralVisionModel:
 
     def __init__(self, checkpoint: Checkpoint, settings: Settings) -> None:
         self.name = checkpoint.name
-        self.answers_questions = checkpoint.chats
+        self.answers_questions = bool(checkpoint.chat_template)
         self._checkpoint = checkpoint
         self._settings = settings
         self._device = choose_device(settings.device)

@@ -10,6 +10,7 @@ from wordsight.errors import UsageError
 from wordsight.models.hub import Checkpoint
 from wordsight.models.local.converted import CONVERSION_VERSION
 from wordsight.models.local.decoding import Floats, ImageEncoder
+from wordsight.models.local.embedding import unit_length
 from wordsight.models.local.runtimes import Runtime
 from wordsight.models.local.vocabulary import encodable
 from wordsight.models.local.weights import read_weights
@@ -22,7 +23,7 @@ _CLIP_EVEN_ODDS = 0.22
 
 class LocalMatcher:
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime) -> None:
-        if checkpoint.config.get("model_type") not in _MATCHER_TYPES:
+        if checkpoint.model_type not in _MATCHER_TYPES:
             raise UsageError(f"{checkpoint.name} is not a fixed-size SigLIP or CLIP model")
         self.name = checkpoint.name
         arithmetic = f"{runtime.name} {runtime.precision} {CONVERSION_VERSION}"
@@ -53,7 +54,3 @@ class LocalMatcher:
         scale = np.exp(weights.logit_scale.array()).item()
         bias = weights.logit_bias
         return scale, bias.array().item() if bias else -scale * _CLIP_EVEN_ODDS
-
-
-def unit_length(rows: Floats) -> Floats:
-    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True), np.float32)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from functools import cache, cached_property
-from pathlib import Path
 
 import numpy as np
 
@@ -11,12 +10,14 @@ from wordsight.errors import RowError, RunStoppedError, UsageError
 from wordsight.files.images import PREPROCESSING_VERSION, Picture
 from wordsight.models.hub import Checkpoint, find_checkpoint
 from wordsight.models.local.batching import batches, share_prefixes
-from wordsight.models.local.converted import CONVERSION_VERSION, converted
+from wordsight.models.local.converted import CONVERSION_VERSION
 from wordsight.models.local.decoding import Floats, Network, Prefix, Prompt
 from wordsight.models.local.features import Features
+from wordsight.models.local.frames import vocabulary_of
 from wordsight.models.local.runtimes import Runtime, choose_runtime
 from wordsight.models.local.search import Search, walk
 from wordsight.models.local.vocabulary import Vocabulary
+from wordsight.models.openvino.architectures import full_config
 from wordsight.models.protocols import CHUNK_REQUESTS, Completion, Request
 from wordsight.records import Reply
 from wordsight.settings import Settings
@@ -127,7 +128,7 @@ class LocalModel:
 
     @cached_property
     def _features(self) -> Features:
-        side = self._checkpoint.config["vision_config"]["image_size"]
+        side = full_config(self._checkpoint)["vision_config"]["image_size"]
         return Features(self.identity, side, cache(self._runtime.image_encoder))
 
 
@@ -135,16 +136,7 @@ def local_llm(name: str, settings: Settings) -> LocalModel:
     checkpoint = find_checkpoint(name)
     if checkpoint.sees:
         raise UsageError(f"{name} is a vision model: give it to --vision")
-    return LocalModel(checkpoint, choose_runtime(checkpoint, settings))
-
-
-def vocabulary_of(checkpoint: Checkpoint) -> Vocabulary:
-    def save(folder: Path) -> None:
-        from wordsight.models.pytorch.frames import save_vocabulary
-
-        save_vocabulary(checkpoint, folder)
-
-    return Vocabulary(converted(checkpoint, "vocabulary", save))
+    return LocalModel(checkpoint, choose_runtime(checkpoint, settings, "writes"))
 
 
 def search_for(request: Request, vocabulary: Vocabulary) -> Search:

@@ -9,7 +9,8 @@ from typing import Protocol
 from wordsight.errors import UsageError
 from wordsight.models.hub import Checkpoint
 from wordsight.models.local.decoding import ImageEncoder, Network, TextEncoder, TextTower
-from wordsight.models.openvino.runtime import OpenVinoRuntime, is_tuned
+from wordsight.models.openvino.architectures import Job, is_tuned
+from wordsight.models.openvino.runtime import OpenVinoRuntime
 from wordsight.models.pytorch.runtime import PyTorchRuntime
 from wordsight.settings import Settings
 
@@ -34,19 +35,13 @@ class Runtime(Protocol):
     def text_tower(self) -> TextTower: ...
 
 
-def choose_runtime(checkpoint: Checkpoint, settings: Settings) -> Runtime:
+def choose_runtime(checkpoint: Checkpoint, settings: Settings, job: Job) -> Runtime:
+    if job == "embeds":  # such models are small, and near ties decide which examples are shown
+        settings = settings.model_copy(update={"precision": "fp32"})
     device = choose_device(settings.device)
-    if device == "cpu" and settings.precision != "bf16" and is_tuned(checkpoint):
+    if device == "cpu" and settings.precision != "bf16" and is_tuned(checkpoint, job):
         return OpenVinoRuntime(checkpoint, "fp32" if settings.precision == "fp32" else "int8")
     return PyTorchRuntime(checkpoint, device, pytorch_precision(checkpoint, device, settings))
-
-
-def embedding_runtime(checkpoint: Checkpoint, settings: Settings) -> Runtime:
-    """Always fp32: embedders are small, and near ties decide which examples are shown."""
-    device = choose_device(settings.device)
-    if device == "cpu" and is_tuned(checkpoint):
-        return OpenVinoRuntime(checkpoint, "fp32")
-    return PyTorchRuntime(checkpoint, device, "fp32")
 
 
 def pytorch_precision(checkpoint: Checkpoint, device: str, settings: Settings) -> str:

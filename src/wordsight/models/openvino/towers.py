@@ -33,9 +33,9 @@ class SiglipTexts:
         self._length = len(stem.position_embedding.weight.stored())
 
     def encode(self, texts: Sequence[str]) -> Floats:
-        return self._graph.each(floats(self._table[self._tokens(text)])[None] for text in texts)
+        return self._graph.each(floats(self._table[self.tokens(text)])[None] for text in texts)
 
-    def _tokens(self, text: str) -> list[int]:
+    def tokens(self, text: str) -> list[int]:
         """A text is read from its last position, so it needs the padding it was trained with."""
         tokens = [*self._tokenizer.encode(text)[: self._length - 1], self._tokenizer.eos_id()]
         return tokens + [self._tokenizer.pad_id()] * (self._length - len(tokens))

@@ -24,7 +24,7 @@ def hiding(visible: NDArray[np.bool_]) -> Floats:
 
 @dataclass(frozen=True)
 class Step:
-    inputs: dict[str, NDArray[Any]]  # for `graph.TreeAttention`
+    inputs: dict[str, NDArray[Any]]  # for `layers.TreeAttention`
     visible: NDArray[np.bool_]  # (groups, new tokens, past and new tokens)
     positions: Indices  # of the new tokens, packed
 
@@ -57,7 +57,8 @@ class Tree:
         rank[np.argsort(group, kind="stable")] = np.arange(len(chain)) - np.repeat(
             counts.cumsum() - counts, counts
         )
-        spread = np.zeros((len(groups), counts.max()), np.int32)
+        # Attention for a single token takes another kernel, which rounds differently.
+        spread = np.zeros((len(groups), max(2, counts.max())), np.int32)
         spread[group, rank] = np.arange(len(chain))
 
         owner = chain[spread]

@@ -9,7 +9,8 @@ from transformers import AutoProcessor
 from wordsight.errors import RowError, RunStoppedError, first_line
 from wordsight.models.detectors.findings import proportioned
 from wordsight.models.hub import Checkpoint
-from wordsight.models.local.model import completion_of, search_for, vocabulary_of
+from wordsight.models.local.frames import vocabulary_of
+from wordsight.models.local.model import completion_of, search_for
 from wordsight.models.local.search import Search, walk
 from wordsight.models.local.vocabulary import encodable
 from wordsight.models.protocols import Completion, Request

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 from transformers import AutoModel, AutoTokenizer
 
 from wordsight.errors import RunStoppedError
@@ -75,12 +74,3 @@ class SentenceEncoder:
             torch.from_numpy(each).to(self.model.device).long() for each in (tokens, present)
         )
         return np.asarray(self.model(input_ids=ids, attention_mask=mask).last_hidden_state.cpu())
-
-
-def padding_tokenizer(checkpoint: Checkpoint, most_tokens: int) -> Tokenizer:
-    """As transformers sets it up, for use without transformers."""
-    given = load(AutoTokenizer, checkpoint)
-    tokenizer: Tokenizer = given.backend_tokenizer
-    tokenizer.enable_truncation(min(most_tokens, given.model_max_length))
-    tokenizer.enable_padding(pad_id=given.pad_token_id or 0)
-    return tokenizer

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 import transformers
 from numpy.typing import NDArray
+from tokenizers import Tokenizer
 
 from wordsight.errors import UsageError, first_line
 from wordsight.models.hub import Checkpoint
@@ -34,6 +35,16 @@ def load_trained(auto_class: Any, checkpoint: Checkpoint, **options: Any) -> Any
 
 def load_matcher(checkpoint: Checkpoint, precision: str) -> Any:
     return load_trained(transformers.AutoModel, checkpoint, dtype=_DTYPES[precision])
+
+
+def load_tokenizer(checkpoint: Checkpoint) -> tuple[Tokenizer, dict[str, Any], int | None]:
+    """From any of its formats; with its settings, and the most positions that the network has."""
+    given = load(transformers.AutoTokenizer, checkpoint)
+    if not given.is_fast:
+        raise UsageError(f"{checkpoint.name} has no tokenizer that the tokenizers library can run")
+    network = load(transformers.AutoConfig, checkpoint).get_text_config()
+    config = given.special_tokens_map | {"model_max_length": given.model_max_length}
+    return given.backend_tokenizer, config, getattr(network, "max_position_embeddings", None)
 
 
 def image_processor(checkpoint: Checkpoint) -> Any:

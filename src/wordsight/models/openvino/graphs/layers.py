@@ -1,31 +1,28 @@
-"""The layers that the tuned graphs are built from, filled from transformers' modules."""
+"""The layers that the tuned graphs are built from."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from wordsight.models.local.decoding import Floats
-from wordsight.models.openvino import int8
+from wordsight.models.local.weights import Weights
 from wordsight.models.openvino.compiled import cpu_has_bf16, save_compiled
+from wordsight.models.openvino.graphs import int8
 from wordsight.models.openvino.library import Node, constant, ops, ov, reshape
 
-Module = Any
+# The first three keep the weights in int8, and go from the fastest to the plainest.
+Arithmetic: TypeAlias = Literal["rotated", "grouped", "weights-only", "fp32"]
 
 
-def array(tensor: Any) -> Floats:
-    return np.asarray(tensor.detach().float().numpy(), np.float32)
-
-
-def rms_norm(x: Node, module: Module) -> Node:
+def rms_norm(x: Node, part: Weights, epsilon: float) -> Node:
     mean_square = ops.reduce_mean(ops.power(x, constant(2)), [-1], keep_dims=True)
-    root = ops.sqrt(mean_square + constant(module.variance_epsilon))
-    return constant(array(module.weight)) * (x * ops.power(root, constant(-1)))
+    root = ops.sqrt(mean_square + constant(epsilon))
+    return constant(part.weight.array()) * (x * ops.power(root, constant(-1)))
 
 
-def layer_norm(x: Node, module: Module) -> Node:
-    normal = ops.mvn(x, [-1], normalize_variance=True, eps=module.eps, eps_mode="inside_sqrt")
-    return normal * constant(array(module.weight)) + constant(array(module.bias))
+def layer_norm(x: Node, part: Weights, epsilon: float) -> Node:
+    normal = ops.mvn(x, [-1], normalize_variance=True, eps=epsilon, eps_mode="inside_sqrt")
+    return normal * constant(part.weight.array()) + constant(part.bias.array())
 
 
 def split_heads(x: Node, heads: int, size: int) -> Node:
@@ -38,13 +35,24 @@ def merge_heads(x: Node, width: int) -> Node:
 
 
 def attention(query: Node, key: Node, value: Node, bias: Node, scale: float) -> Node:
-    return ops.scaled_dot_product_attention(query, key, value, bias, constant(scale))
+    """The same to the last bit however much is hidden, so that no row depends on its batch.
+
+    OpenVINO's softmax adds in an order that depends on the padding, and rounding to int8 would
+    magnify that. A product with ones adds in the keys' order.
+    """
+    scores = ops.matmul(query, key, False, True) * constant(scale) + bias
+    odds = ops.exp(scores - ops.reduce_max(scores, [-1], True))
+    keys = ops.gather(ops.shape_of(key), [2], 0)
+    # Two columns, as a product with one takes another kernel.
+    ones = ops.broadcast(constant(1), ops.concat([keys, ops.constant([2])], 0))
+    total = ops.gather(ops.matmul(odds, ones, False, False), [0], 3)
+    return ops.matmul(odds, value, False, False) / total
 
 
 class Graph:
-    def __init__(self, precision: str, rotated: bool = False) -> None:
-        self._is_int8 = precision == "int8"
-        self._int8 = int8.Rotated() if rotated else int8.grouped
+    def __init__(self, arithmetic: Arithmetic, many_tokens: bool = False) -> None:
+        self._arithmetic = arithmetic
+        self._int8 = int8.Rotated() if many_tokens and arithmetic == "rotated" else int8.grouped
         self._inputs: list[Node] = []
 
     def input(self, name: str, shape: list[int], dtype: type = np.float32) -> Node:
@@ -52,16 +60,15 @@ class Graph:
         self._inputs[-1].output(0).set_names({name})
         return self._inputs[-1]
 
-    def product(self, x: Node, weight: Floats) -> Node:
-        if self._is_int8:
-            return self._int8(x, weight)
-        return ops.matmul(x, constant(weight), False, True)
+    def linear(self, x: Node, part: Weights) -> Node:
+        weight = part.weight.array()
+        if self._arithmetic == "fp32":
+            y = ops.matmul(x, constant(weight), False, True)
+        else:
+            y = self._int8(x, weight)
+        return y + constant(part.bias.array()) if part.bias else y
 
-    def linear(self, x: Node, module: Module) -> Node:
-        y = self.product(x, array(module.weight))
-        return y if module.bias is None else y + constant(array(module.bias))
-
-    def next_token(self, x: Node, head: Module) -> list[Node]:
+    def next_token(self, x: Node, head: Weights) -> list[Node]:
         """Logits, and the log of their exponentials' sum."""
         logits = self.linear(x, head)
         top = ops.reduce_max(logits, [-1], keep_dims=True)
@@ -75,16 +82,21 @@ class Graph:
         fuse: bool = True,
         streams: bool = False,
     ) -> None:
-        """`bf16` allows that for whatever is not int8, on a CPU that has it."""
+        """`bf16` allows that for whatever is not int8, on a CPU that has it.
+
+        `streams` gives each core an input of its own, which is faster where inputs are small.
+        `fuse` joins small steps into one kernel, which gains T5 nothing.
+        """
         model = ov.Model([ops.result(output) for output in outputs], self._inputs)
-        bf16 = bf16 and self._is_int8 and cpu_has_bf16()
-        arithmetic = {
+        is_fast = self._arithmetic in ("rotated", "grouped")
+        bf16 = bf16 and is_fast and cpu_has_bf16()
+        arithmetic: dict[str, Any] = {
             "INFERENCE_PRECISION_HINT": "bf16" if bf16 else "f32",
-            "DYNAMIC_QUANTIZATION_GROUP_SIZE": int8.ACTIVATION_GROUP * self._is_int8,
+            "DYNAMIC_QUANTIZATION_GROUP_SIZE": int8.ACTIVATION_GROUP * is_fast,
         }
         if streams:
             arithmetic["PERFORMANCE_HINT"] = "THROUGHPUT"
-        if not fuse:
+        if not fuse or self._arithmetic == "weights-only":
             arithmetic["SNIPPETS_MODE"] = "DISABLE"
         save_compiled(model, arithmetic, path)
 

@@ -1,0 +1,1 @@
+"""The tuned architectures, written as OpenVINO graphs from a checkpoint's tensors."""
