@@ -19,7 +19,6 @@ class ScriptedModel:
     hosted = False
     continues_text = False
     answers_questions = True
-    budget = None
     chunk_requests = 512
 
     def __init__(self, script=None, name="scripted", prompt_limit=512, identity=None):

@@ -75,12 +75,6 @@ class Models:
                 found |= look()
         return found
 
-    def observer_identities(self) -> dict[str, str]:
-        """Of every model that puts images into words. Finding one may download it."""
-        seeing = self.captioners if self._observes_with_vision else []
-        vision = {"vision": " ".join(model.identity for model in seeing)} if seeing else {}
-        return vision | self.finders.identities()
-
     @property
     def _observes_with_vision(self) -> bool:
         return self.settings.observers != ("ocr",)

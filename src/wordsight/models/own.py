@@ -7,11 +7,9 @@ from typing import Any
 from wordsight.errors import UsageError
 from wordsight.models.protocols import CHUNK_REQUESTS
 
-_COMPLETER = {"chunk_requests": CHUNK_REQUESTS}
+_COMPLETER = {"chunk_requests": CHUNK_REQUESTS, "hosted": False}
 _LANGUAGE_MODEL = _COMPLETER | {
-    "hosted": False,
     "continues_text": False,
-    "budget": None,
     "prompt_limit": 2048,
     # English has about four bytes a token, so this leaves room.
     "count_tokens": lambda text: len(text.encode(errors="ignore")) // 3 + 1,

@@ -66,18 +66,12 @@ class Completer(Protocol):
 
 class VisionModel(Completer, Protocol):
     @property
+    def hosted(self) -> bool:
+        """Whether requests, with their pixels, go to a server."""
+
+    @property
     def answers_questions(self) -> bool:
         """False for a plain captioner, which ignores the prompt."""
-
-
-class Spending(Protocol):
-    """What a run has used of a server so far."""
-
-    @property
-    def requests(self) -> int: ...
-
-    @property
-    def tokens(self) -> int: ...
 
 
 @runtime_checkable
@@ -85,10 +79,6 @@ class LanguageModel(Completer, Protocol):
     @property
     def continues_text(self) -> bool:
         """Whether it can be sent raw prompts, as a decoder-only model can."""
-
-    @property
-    def budget(self) -> Spending | None:
-        """None for a model that costs nothing to ask."""
 
     @property
     def hosted(self) -> bool:

@@ -101,11 +101,11 @@ def _tagger(name: str, device: str, sentences: Mapping[str, str]) -> Finder:
         raise UsageError(f"{name} is neither an image classifier nor a CLIP model")
 
     def load() -> Look:
-        from wordsight.models.pytorch.taggers import Classifier, Matcher
+        from wordsight.models.pytorch.taggers import Classifier, ZeroShotClassifier
 
         if classifies:
             return Classifier(checkpoint, device)
-        return Matcher(checkpoint, device, sentences)
+        return ZeroShotClassifier(checkpoint, device, sentences)
 
     task = "classifier" if classifies else cache_key(sentences)
     return Finder(name, f"{checkpoint.revision} {task}", load, side=512)

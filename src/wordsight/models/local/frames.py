@@ -71,7 +71,7 @@ def _frame(checkpoint: Checkpoint, tokenizer: Tokenizer, config: dict[str, Any])
 
     ends = (checkpoint.read_json("generation_config.json") or checkpoint.config).get("eos_token_id")
     end, unknown = (tokenizer.token_to_id(config.get(f"{n}_token") or "") for n in ("eos", "unk"))
-    ends = {*(ends if isinstance(ends, list) else [ends]), end} - {None}
+    ends = {n for n in (*(ends if isinstance(ends, list) else [ends]), end) if n is not None}
     pieces = tokenizer.decode_batch([[token] for token in range(tokenizer.get_vocab_size())])
     line_ends = {n for n, piece in enumerate(pieces) if piece.lstrip(" .").startswith("\n")}
     punctuation = {n for n, piece in enumerate(pieces) if piece in (".", "\n", "\n\n", ".\n")}

@@ -17,6 +17,7 @@ _SIDE = 1024
 
 
 class GeneralVisionModel:
+    hosted = False
     chunk_requests = 8
 
     def __init__(self, checkpoint: Checkpoint, settings: Settings) -> None:

@@ -30,7 +30,6 @@ _TYPICAL_BEAM_TOKENS = 3
 
 class LocalModel:
     hosted = False
-    budget = None
     answers_questions = True
     chunk_requests = CHUNK_REQUESTS
 

@@ -18,7 +18,7 @@ from torch import nn
 from torch.nn.utils.rnn import pad_sequence
 
 from wordsight.files.atomic import replacing
-from wordsight.models.text.fluency import GRU_FORMAT
+from wordsight.models.text.formats import GRU_FORMAT
 from wordsight.models.text.parsers import Parse
 
 log = logging.getLogger(__name__)

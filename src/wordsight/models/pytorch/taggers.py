@@ -27,7 +27,7 @@ class Classifier:
         return _likeliest(self._labels, self._model(**inputs.to(self._model.device)).logits[0])
 
 
-class Matcher:
+class ZeroShotClassifier:
     def __init__(self, checkpoint: Checkpoint, device: str, sentences: Mapping[str, str]) -> None:
         self._processor = image_processor(checkpoint)
         self._model = load_trained(AutoModelForZeroShotImageClassification, checkpoint).to(device)

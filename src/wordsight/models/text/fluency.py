@@ -11,12 +11,11 @@ from safetensors import SafetensorError, safe_open
 from wordsight.errors import UsageError
 from wordsight.files.images import content_hash
 from wordsight.models.protocols import CHUNK_REQUESTS, Completion, Request
+from wordsight.models.text.formats import GRU_FORMAT
 from wordsight.models.text.parsers import Parser
 
 if TYPE_CHECKING:
     from wordsight.models.pytorch.gru import SyntaxAwareGru
-
-GRU_FORMAT = {"format": "wordsight-fluency", "version": "1"}
 
 
 class GruFluency:
