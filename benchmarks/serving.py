@@ -21,7 +21,7 @@ from processes import served
 from wordsight.files.images import content_hash, decode
 from wordsight.files.results import read_results, write_results
 from wordsight.records import SeenImage
-from wordsight.web.report import write_report
+from wordsight.report.page import write_report
 
 CLIENTS = 16
 SEEN_PHOTOS = 4

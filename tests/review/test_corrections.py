@@ -8,10 +8,11 @@ from PIL import Image
 from wordsight import UsageError, Wordsight
 from wordsight.files.coded import coded_rows, tagged_rows
 from wordsight.files.corrections import Corrections
-from wordsight.files.inputs import Source, read_examples
+from wordsight.files.inputs import Source, TableOptions, read_examples
 from wordsight.records import Variable
 from wordsight.review.saving import StaleAnswerError, relink, save_answers
 from wordsight.review.state import Review
+from wordsight.runs.variables import label_variables
 
 TABLE = Path("corrections.csv")
 
@@ -160,8 +161,16 @@ def test_corrections_teach_each_label_of_several(photos, models):
     labels = ["cat", "big cat"]
     results = Wordsight(**models).tag(Source(Path("photos")), labels)
     correct(Review(results, Corrections(TABLE)), {1: "no", 3: "yes"})
-    coded = tagged_rows(labels, read_examples(TABLE))
+    coded = tagged_rows(label_variables(labels), read_examples(TABLE))
     assert {name: [e.answer for e in coded[name]] for name in coded} == {"big cat": ["no", "yes"]}
+
+
+def test_corrections_go_on_teaching_when_a_label_is_added(photos, run, models):
+    photos(2)
+    correct(run(), {0: "dog", 1: "cat"})
+    labels = ("fox", "dog", "cat")
+    taught = Wordsight(**models, examples=TABLE).engine.taught(TableOptions(), "", labels)
+    assert [example.item.choices for example in taught.examples] == [labels, labels]
 
 
 def test_a_column_that_the_user_added_is_kept(photos, run):

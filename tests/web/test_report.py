@@ -8,10 +8,10 @@ from wordsight.cli.main import run
 from wordsight.evaluation.metrics.marks import Mark
 from wordsight.files.results import read_results, write_results
 from wordsight.records import Calibration, Observation, Rewrite, UsedExample
+from wordsight.report.page import write_report
+from wordsight.report.scores import Point, coverage
 from wordsight.review.saving import save_answers
 from wordsight.review.state import Review
-from wordsight.web.report import write_report
-from wordsight.web.scores import Point, coverage
 
 
 def report(results, *options):

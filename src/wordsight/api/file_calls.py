@@ -5,9 +5,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
+from wordsight.jobs.labels import typed_list
 from wordsight.jobs.options import AnyPath, Outputs, as_path, as_paths, table_options
 from wordsight.jobs.rows import AnyRows
 from wordsight.records import Result
+from wordsight.report import REPORT_ROWS
 from wordsight.settings.rewriting import BUILT_IN_PARSER
 
 if TYPE_CHECKING:
@@ -76,6 +78,27 @@ class FileCalls:
         targets = Targets(as_paths(output), _if_path(folders), _if_path(label_studio), xmp)
         targets.check([p for p in (source, table, USUAL_TABLE) if isinstance(p, Path)], overwrite)
         return export(open_review(source, table, _if_path(image_root)), targets, skip_doubtful)
+
+    @staticmethod
+    def report(
+        results: AnyPath,
+        output: AnyPath | None = None,
+        *,
+        corrections: YourAnswers = None,
+        columns: str | Sequence[str] = (),
+        image_root: AnyPath | None = None,
+        max_rows: int = REPORT_ROWS,
+        overwrite: bool = False,
+    ) -> Path:
+        """Write one web page that works offline, and give its path."""
+        from wordsight.report.page import write_report
+
+        source = as_path(results)
+        page = as_path(output) if output else source.parent / f"{source.stem}.html"
+        shown = typed_list(columns) if isinstance(columns, str) else columns
+        table, root = _if_path(corrections), _if_path(image_root)
+        write_report(source, page, max_rows, table, shown, root, overwrite)
+        return page
 
     @staticmethod
     def train_fluency(

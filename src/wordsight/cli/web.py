@@ -8,10 +8,9 @@ import typer
 
 from wordsight.cli.options import OverwriteFlag, with_settings
 from wordsight.errors import UsageError, require
+from wordsight.report import REPORT_ROWS
 
 log = logging.getLogger(__name__)
-
-MAX_ROWS = 10_000
 
 ImageRoot = Annotated[
     Path | None,
@@ -39,18 +38,22 @@ def report(
         typer.Option(metavar="A,B", help="Columns of your table to show. [none]"),
     ] = None,
     image_root: ImageRoot = None,
-    max_rows: Annotated[int, MAX_ROWS_OPTION] = MAX_ROWS,
+    max_rows: Annotated[int, MAX_ROWS_OPTION] = REPORT_ROWS,
     overwrite: OverwriteFlag = False,
 ) -> None:
     """Write results, and the reasons for them, as one web page that works offline."""
+    from wordsight.api import Wordsight
     from wordsight.jobs.labels import typed_list
-    from wordsight.web.report import write_report
 
-    page = output or results.parent / f"{results.stem}.html"
-    shown = typed_list(*columns or ())
-    listing = write_report(results, page, max_rows, corrections, shown, image_root, overwrite)
-    if (total := len(listing.review.entries.all)) > max_rows:
-        log.warning("Listed the %d least confident of %d answers.", max_rows, total)
+    page = Wordsight.report(
+        results,
+        output,
+        corrections=corrections,
+        columns=typed_list(*columns or ()),
+        image_root=image_root,
+        max_rows=max_rows,
+        overwrite=overwrite,
+    )
     log.info("Wrote %s.", page)
 
 

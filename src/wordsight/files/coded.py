@@ -1,16 +1,19 @@
 """Rows that are already coded, as examples for each variable of a codebook or of `--multi`."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from wordsight.errors import UsageError
-from wordsight.files.corrections import KEY, answer_in, plain_words
+from wordsight.files.corrections import KEY, answer_in, plain_words, same_task
 from wordsight.files.inputs import Source, TableOptions, with_present_columns
 from wordsight.files.tables.reading import open_table, plain_name
 from wordsight.files.tables.rows import as_choices, as_text, choice_named, folded
 from wordsight.records import Example, Item, Variable
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -111,16 +114,24 @@ def _corrected(variable: Variable, corrections: Iterable[Item]) -> list[Example]
     ]
 
 
-def tagged_rows(labels: Sequence[str], examples: Sequence[Example]) -> dict[str, list[Example]]:
+def with_labels(example: Example, labels: Sequence[str]) -> Example:
+    """A correction goes on teaching when labels are added to its task."""
+    item = example.item
+    task = {"question": item.question, "choices": item.choices}
+    if KEY in item.columns and same_task(task, labels):
+        return Example(replace(item, choices=tuple(labels)), example.answer)
+    return example
+
+
+def tagged_rows(
+    variables: Sequence[Variable], examples: Sequence[Example]
+) -> dict[str, list[Example]]:
     """For `--multi`: an example lists the labels that apply, or is a correction about one."""
-    coded: dict[str, list[Example]] = {label: [] for label in labels}
-    for example in examples:
-        if KEY in example.item.columns:
-            if label := _label_asked(example, labels):
-                coded[label].append(Example(example.item, folded(example.answer)))
-            continue
-        tags = tags_in(example.answer, labels)
-        if strays := tags - set(map(folded, labels)):
+    corrections = [each.item for each in examples if KEY in each.item.columns]
+    coded = {each.name: _corrected(each, corrections) for each in variables}
+    for example in (each for each in examples if KEY not in each.item.columns):
+        tags = tags_in(example.answer, list(coded))
+        if strays := tags - set(map(folded, coded)):
             raise UsageError(
                 f"example {example.item.id} has {min(strays)!r}, which is none of the labels; "
                 "write those that apply as a|b, or none"
@@ -128,7 +139,10 @@ def tagged_rows(labels: Sequence[str], examples: Sequence[Example]) -> dict[str,
         for name, rows in coded.items():
             rows.append(Example(example.item, "yes" if folded(name) in tags else "no"))
     # A label that no example has, or that all have, could only be taught as a constant.
-    return {name: rows for name, rows in coded.items() if len({row.answer for row in rows}) > 1}
+    taught = {name: rows for name, rows in coded.items() if len({row.answer for row in rows}) > 1}
+    if corrections and (untaught := [name for name in coded if name not in taught]):
+        log.warning("A label learns from both a yes and a no; %s lacks one.", ", ".join(untaught))
+    return taught
 
 
 def tags_in(cell: Any, labels: Sequence[str]) -> set[str]:
@@ -138,13 +152,3 @@ def tags_in(cell: Any, labels: Sequence[str]) -> set[str]:
     if not tags <= names:
         tags = {part.strip() for tag in tags for part in tag.replace(";", ",").split(",")}
     return tags - ({"none", ""} - names)
-
-
-def _label_asked(correction: Example, labels: Sequence[str]) -> str | None:
-    if folded(correction.answer) not in ("yes", "no"):
-        return None
-    if named := as_text(correction.item.columns.get("variable")):
-        return choice_named(named, labels)
-    question = folded(correction.item.question)  # version 1 does not name the label
-    asked = [label for label in labels if folded(label).replace("_", " ") in question]
-    return max(asked, key=len, default=None)

@@ -13,6 +13,7 @@ from PIL import Image
 from wordsight.errors import UsageError
 from wordsight.files.atomic import replacing
 from wordsight.files.cache import cache_key
+from wordsight.files.downloads import download_path, is_url
 from wordsight.files.folders import JOURNAL_MARK
 from wordsight.files.images import content_hash
 from wordsight.files.results import write_rows
@@ -93,7 +94,7 @@ class Corrections:
             PIXEL_KEY: review_key(known, question, text) if has_pixels else None,
         }
 
-    def name_of(self, image: Path | bytes) -> str:
+    def _name_of(self, image: Path | bytes) -> str:
         """An upload is kept beside the table. What lies there is named so as to move with it."""
         if isinstance(image, bytes):
             kept = self.path.with_name(f"{self.path.stem}-images") / content_hash(image)[:24]
@@ -115,8 +116,11 @@ class Corrections:
         for side, suffix in enumerate(("", "2")):
             seen = [each for each in observations if each.image == side]
             written = not at_hand or any(each.model is None for each in seen)
-            cells[f"image{suffix}"] = self.name_of(at_hand[side]) if side < len(at_hand) else None
+            cells[f"image{suffix}"] = self._name_of(at_hand[side]) if side < len(at_hand) else None
             cells[f"description{suffix}"] = " ".join(each.text for each in seen if written) or None
+        url = result.image or ""
+        if is_url(url) and at_hand[:1] == [download_path(url)]:  # the cache may be cleared
+            cells["image"] = url
         return cells
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from wordsight import pipeline
 from wordsight.errors import RowError, UsageError
+from wordsight.files.coded import with_labels
 from wordsight.files.descriptions import Descriptions
 from wordsight.files.downloads import fetched
 from wordsight.files.inputs import TableOptions
@@ -118,7 +119,7 @@ class Engine:
 
 def _with_labels(examples: list[Example], labels: Sequence[str]) -> list[Example]:
     known = set(map(plain_label, labels))
-    kept = [example for example in examples if plain_label(example.answer) in known]
+    kept = [with_labels(e, labels) for e in examples if plain_label(e.answer) in known]
     if strays := [each.answer for each in examples if plain_label(each.answer) not in known]:
         if not kept:
             raise UsageError(f"the examples have none of the labels; the first has {strays[0]!r}")

@@ -82,7 +82,8 @@ def tag(
         raise UsageError("with --multi a label cannot hold |, which separates the answers")
     rows = InputRows(given, table, [question] if question else [], labels)
     examples = engine.examples(table, question)
-    work = coding(engine, label_variables(labels, question), tagged_rows(labels, examples))
+    variables = label_variables(labels, question)
+    work = coding(engine, variables, tagged_rows(variables, examples))
     asked = asked_of_rows(rows.questions, variables=sorted(labels))
     return Plan(rows, partial(answer_tags, work, question), examples, asked)
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from wordsight.files.results import with_columns
 from wordsight.records import Candidate, Result
 from wordsight.runs.variables import as_tags, gathered
+from wordsight.settings import Settings
 
-DOUBTFUL_BELOW = 0.5
+DOUBTFUL_BELOW: float = Settings.model_fields["min_confidence"].default
 
 
 @dataclass(frozen=True, slots=True)

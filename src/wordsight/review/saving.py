@@ -12,6 +12,7 @@ from wordsight.files.corrections import (
     answer_in,
     checked_answer,
 )
+from wordsight.files.downloads import is_url
 from wordsight.files.tables.reading import Row
 from wordsight.files.tables.rows import as_text, locate
 from wordsight.records import Result
@@ -95,7 +96,7 @@ def relink(review: Review) -> None:
 
 def _is_outdated(row: Row, entry: Entry, review: Review, folder: Path) -> bool:
     image = as_text(row.get("image"))
-    is_linked = row.get(PIXEL_KEY) and image and locate(image, folder).exists()
+    is_linked = row.get(PIXEL_KEY) and image and (is_url(image) or locate(image, folder).exists())
     if not is_linked and entry.images and all(review.images(entry)):
         return True
     return as_text(row.get("version")) == "1"

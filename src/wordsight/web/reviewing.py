@@ -13,9 +13,9 @@ from wordsight.files.images import content_hash
 from wordsight.files.results import from_row, plain_data, to_row
 from wordsight.files.tables.reading import Row
 from wordsight.records import Result
+from wordsight.report.listing import ListedRun
 from wordsight.review.saving import draw_audit, save_answers, save_asked
 from wordsight.web.asking import MULTIPART, Images
-from wordsight.web.listing import Listing
 from wordsight.web.reviews import Reviews
 
 MOST_DRAWN_AT_ONCE = 5_000
@@ -172,6 +172,6 @@ def _result_in(text: str) -> Result:
     return from_row(row if isinstance(row, dict) else {})
 
 
-def _opened(listing: Listing) -> Opened:
+def _opened(listing: ListedRun) -> Opened:
     review = listing.review
     return Opened(id=review.run, name=listing.name, rows=review.entries.row_count)

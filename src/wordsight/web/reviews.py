@@ -12,10 +12,10 @@ from wordsight.errors import UsageError
 from wordsight.files.corrections import Corrections
 from wordsight.files.results import read_results
 from wordsight.render.thumbnails import ImageFinder
+from wordsight.report.listing import ListedRun, make_listing
 from wordsight.review.entries import Entry
 from wordsight.review.saving import relink
 from wordsight.review.state import Review, run_id
-from wordsight.web.listing import Listing, make_listing
 
 log = logging.getLogger(__name__)
 
@@ -28,9 +28,9 @@ class Reviews:
     def __init__(self, corrections: Corrections, max_rows: int | None = None) -> None:
         self.corrections = corrections
         self.max_rows = max_rows
-        self.open: dict[str, Listing] = {}
+        self.open: dict[str, ListedRun] = {}
 
-    def __getitem__(self, review_id: str) -> Listing:
+    def __getitem__(self, review_id: str) -> ListedRun:
         if listing := self.open.get(review_id):
             return listing
         raise HTTPException(404, "that results file is no longer open: open it again under Review")
@@ -46,10 +46,10 @@ class Reviews:
             return entries
         raise HTTPException(404, f"there is no variable {name!r}")
 
-    def open_file(self, path: Path, image_root: Path | None) -> Listing:
+    def open_file(self, path: Path, image_root: Path | None) -> ListedRun:
         return self._open(path, path.name, ImageFinder(image_root, path.parent))
 
-    def open_upload(self, file: BinaryIO, name: str) -> Listing:
+    def open_upload(self, file: BinaryIO, name: str) -> ListedRun:
         """The paths in an upload are never opened."""
         with TemporaryDirectory() as folder:
             path = Path(folder, "results.jsonl")
@@ -65,7 +65,7 @@ class Reviews:
             self.open.pop(oldest.run, None)
         return listing
 
-    def _open(self, path: Path, name: str, finder: ImageFinder | None) -> Listing:
+    def _open(self, path: Path, name: str, finder: ImageFinder | None) -> ListedRun:
         run = run_id(path)
         if run not in self.open:
             review = Review(read_results(path), self.corrections, finder, run)

@@ -18,13 +18,13 @@ from wordsight.files.inputs import ANSWER_ROLES
 from wordsight.files.tables.reading import plain_name
 from wordsight.render.html import Verdict, card
 from wordsight.render.thumbnails import Figure
+from wordsight.report.scores import Scores, scores_of
 from wordsight.review.entries import Entry
 from wordsight.review.rows import is_doubtful
 from wordsight.review.state import Review
 from wordsight.runs.tally import counted
 from wordsight.summary import summarise
 from wordsight.summary.figures import VariableSummary
-from wordsight.web.scores import Scores, scores_of
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ TEXT_SHOWN = 200
 
 
 @dataclass
-class Listing:
+class ListedRun:
     name: str
     review: Review
     marks: Sequence[Mark] = ()  # of a labelled run, for each entry
@@ -137,7 +137,7 @@ class Listing:
         return self.marks[entry.number - 1] if self.marks else None
 
 
-def make_listing(review: Review, path: Path, name: str) -> Listing:
+def make_listing(review: Review, path: Path, name: str) -> ListedRun:
     entries = review.entries
     if not entries.all:
         raise UsageError(f"{path} has no results")
@@ -148,8 +148,8 @@ def make_listing(review: Review, path: Path, name: str) -> Listing:
         except UsageError as error:
             log.warning("No scores are shown: %s.", error)
         else:
-            return Listing(name, review, run.marks, scores_of(run))
-    return Listing(name, review)
+            return ListedRun(name, review, run.marks, scores_of(run))
+    return ListedRun(name, review)
 
 
 def _is_correct(mark: Mark | None) -> bool | None:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Literal
 
 from markupsafe import Markup
 
@@ -15,10 +16,10 @@ from wordsight.files.atomic import replacing
 from wordsight.files.tables.reading import plain_name
 from wordsight.render.html import asset, templates
 from wordsight.render.thumbnails import LARGE_SIDE, Figure, ImageFinder, figures
+from wordsight.report.listing import ListedRun, make_listing
 from wordsight.review.entries import Entry
 from wordsight.review.opening import open_review
 from wordsight.review.state import Review
-from wordsight.web.listing import Listing, make_listing
 
 log = logging.getLogger(__name__)
 
@@ -34,17 +35,19 @@ def write_report(
     results: Path,
     page: Path,
     max_rows: int,
-    corrections: Path | None = None,
+    corrections: Path | Literal[False] | None = None,
     columns: Sequence[str] = (),
     image_root: Path | None = None,
     overwrite: bool = False,
-) -> Listing:
+) -> ListedRun:
     """The page gets shared, so of the passed-through columns it holds only `columns`."""
     _check_output(page, overwrite)
     review = open_review(results, corrections, image_root)
     listing = make_listing(review, results, results.name)
     kept = _named_columns(columns, review)
     entries = listing.doubtful_first(review.entries.all)[:max_rows]
+    if (total := len(review.entries.all)) > max_rows:
+        log.warning("Listed the %d least confident of %d answers.", max_rows, total)
     shown, thumbnails = _thumbnails(entries, review, ImageFinder(image_root, results.parent))
     script = _IMPORT.sub("", "".join(map(asset, _SCRIPTS)))
     parts = (
