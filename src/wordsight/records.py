@@ -142,7 +142,7 @@ class Result:
     id: str
     image: str | None
     status: Literal["ok", "error"]
-    task: Literal["answer", "describe"] = "answer"
+    task: Literal["answer", "describe", "find"] = "answer"
     question: str = ""
     answer: str | None = None
     confidence: float | None = None
@@ -153,3 +153,4 @@ class Result:
     error: str | None = None
     trace: Trace = field(default_factory=Trace)
     columns: Mapping[str, Any] = field(default_factory=dict)
+    score: float | None = None  # in place of the answer fields when the task is "find"

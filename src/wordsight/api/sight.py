@@ -12,7 +12,7 @@ from wordsight.api.file_calls import FileCalls
 from wordsight.files.codebook import read_codebook
 from wordsight.files.downloads import fetched
 from wordsight.files.inputs import TableOptions
-from wordsight.jobs import plans
+from wordsight.jobs import plans, search
 from wordsight.jobs.engine import Engine
 from wordsight.jobs.job import Job
 from wordsight.jobs.labels import allowed_answers, label_list
@@ -104,6 +104,14 @@ class Wordsight(FileCalls):
         plan = plans.code(self.engine, rows, table_options(options), _variables(variables))
         files = [as_path(variables)] if isinstance(variables, str | os.PathLike) else []
         return self._job(replace(plan, files=files), options)
+
+    def find(
+        self, rows: AnyRows, query: AnyImage, top: int | None = None, **options: Unpack[RunOptions]
+    ) -> search.Ranking:
+        """A list of the rows that best fit some words or an image, each with its `score`."""
+        outputs, overwrite = as_paths(options.get("output")), options.get("overwrite", False)
+        table = table_options(options)
+        return search.find(self.engine, rows, query, top, table, outputs, overwrite)
 
     def evaluate(
         self,

@@ -25,12 +25,13 @@ GROUPS = {
 }
 _OPEN_QUESTIONS = {"Rewriting questions", "Guided captions"}
 _ANSWERS = {"Answering", "examples", "effort", "min_confidence", "llm", "second_llm", "embedder"}
+_CLUSTER = {"ray", "workers"}
 # Groups and options that a command has no use for. It accepts them, so that all can share a config.
 UNUSED = {
     "describe": _OPEN_QUESTIONS | _ANSWERS,
     "classify": _OPEN_QUESTIONS,
-    "find": _OPEN_QUESTIONS | _ANSWERS | {"Words for an image", "Servers", "vision"},
-    "serve": {"ray", "workers"},
+    "find": _OPEN_QUESTIONS | _ANSWERS | _CLUSTER | {"Words for an image", "Servers", "vision"},
+    "serve": _CLUSTER,
 }
 _GROUP_OF = {name: group for group, names in GROUPS.items() for name in names.split()}
 _RANK = {name: rank for rank, name in enumerate(_GROUP_OF)}

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from wordsight.cli import cache, commands, evaluation, export, fluency, summary, web
+from wordsight.cli import cache, commands, evaluation, export, find, fluency, summary, web
 from wordsight.cli.help import GroupedHelp
 from wordsight.errors import RunStoppedError, WordsightError
 from wordsight.release import VERSION
@@ -30,6 +30,7 @@ app = typer.Typer(
 app.command()(commands.describe)
 app.command()(commands.ask)
 app.command()(commands.classify)
+app.command()(find.find)
 app.command()(web.report)
 app.command()(web.serve)
 app.command()(summary.summary)

@@ -27,6 +27,7 @@ TASK_FIELDS = {
         *("question", "status", "error", "candidates"),
     ),
     "describe": ("description", "needs_review", "warnings", "question", "status", "error"),
+    "find": ("score", "needs_review", "warnings", "status", "error"),
 }
 VARIABLE_FIELDS = ("answer", "confidence", "needs_review")
 # In a row of version 1, a column with one of these names is the user's.
@@ -89,6 +90,8 @@ def from_row(row: Mapping[str, Any]) -> Result:
             if version is None
             else f"results of format version {version}; this wordsight reads 1 and 2"
         )
+    if isinstance(trace := row.get("trace"), dict) and trace.get("method") == "find":
+        raise UsageError("these are the rows of a search, with no answers: give them to classify")
     task = "answer" if "candidates" in row else "describe"
     fields = {name: cell for name, cell in row.items() if name in _taken_names(task, (), version)}
     try:
@@ -165,6 +168,8 @@ def _taken_names(
 ) -> frozenset[str]:
     # "candidates" is how a reader tells the two kinds of row apart.
     fields = {"id", "image", "trace", "version", "candidates", *TASK_FIELDS[task]}
+    if task == "find":
+        fields.add("description")  # or the rows would pass for those of `describe`
     each_has: Sequence[str] = VARIABLE_FIELDS
     if version == 1:
         fields -= _NEW_IN_VERSION_2[task]

@@ -38,13 +38,13 @@ class Pace:
     def elapsed(self) -> float:
         return self._clock() - self._start
 
-    def advance(self, reused: bool = False) -> None:
-        self.done += 1
+    def advance(self, reused: bool = False, rows: int = 1) -> None:
+        self.done += rows
         if reused:  # rows of an earlier run cost nothing, and would flatter the rate
             return
         now, bursts = self.elapsed, self._bursts
         with self._lock:
-            worked = bursts[-1].worked + 1 if bursts else 1
+            worked = bursts[-1].worked + rows if bursts else rows
             is_same = bursts and now - bursts[-1].time < _BURST_SECONDS
             bursts.append(_Burst(bursts.pop().time if is_same else now, worked))
             # The rate is that of the run's later half, which has no loading and no fitting in it.
