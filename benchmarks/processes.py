@@ -42,11 +42,11 @@ def stopwatch(work, *arguments) -> float:
 
 
 @contextmanager
-def served(*options: object, program=("-m", "wordsight")):
+def served(*options: object, program=("-m", "wordsight"), cache=None):
     """Yields the address of `wordsight serve`."""
     command = [sys.executable, *map(str, [*program, "serve", "--port", 0, *options])]
     with tempfile.TemporaryDirectory() as folder:
-        environment = os.environ | {"WORDSIGHT_CACHE": folder}
+        environment = os.environ | {"WORDSIGHT_CACHE": cache or folder}
         where = {"cwd": folder, "env": environment, "stderr": subprocess.PIPE, "text": True}
         with subprocess.Popen(command, **where) as server:
             try:
