@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 
 @dataclass(eq=False)
-class _Activity:
+class Activity:
     name: str
     total: int
     unit: str
@@ -19,18 +19,18 @@ class _Activity:
         return f"{self.name}: {min(self.done, self.total):,} of {self.total:,} {self.unit}"
 
 
-_under_way: list[_Activity] = []  # of every thread, oldest first
-_innermost: ContextVar[_Activity | None] = ContextVar("activity", default=None)
+_under_way: list[Activity] = []  # of every thread, oldest first
+_innermost: ContextVar[Activity | None] = ContextVar("activity", default=None)
 
 
 @contextmanager
-def working(name: str, total: int = 0, unit: str = "images") -> Iterator[None]:
+def working(name: str, total: int = 0, unit: str = "images") -> Iterator[Activity]:
     """Name the work inside the block. With a `total`, count it by `note_done`."""
-    activity = _Activity(name, total, unit)
+    activity = Activity(name, total, unit)
     token = _innermost.set(activity)
     _under_way.append(activity)
     try:
-        yield
+        yield activity
     finally:
         _under_way.remove(activity)
         _innermost.reset(token)

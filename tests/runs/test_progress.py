@@ -2,7 +2,14 @@ import logging
 import threading
 import time
 
+from PIL import Image
+from scripted import ColourMatcher, ScriptedModel
+
 from wordsight.activity import note_done, under_way, working
+from wordsight.files.images import identify
+from wordsight.models.cached import complete_cached
+from wordsight.models.protocols import Request
+from wordsight.models.vectors import image_vectors
 from wordsight.runs import progress as module
 from wordsight.runs.progress import Pace, progress
 
@@ -84,3 +91,20 @@ def test_the_log_of_a_long_run_gets_fewer(monkeypatch, caplog):
     monkeypatch.setattr(module, "SECONDS_BETWEEN_LINES", 0.01)
     monkeypatch.setattr(module, "WATCHED_SECONDS", 0)
     assert len(logged_lines(caplog, 1)) == 1
+
+
+def test_model_calls_count_what_the_cache_lacks():
+    shown = []
+    model = ScriptedModel(lambda request: shown.extend(under_way()) or {"a": 1.0})
+    model.chunk_requests = 2
+    complete_cached(model, [Request("known")])
+    complete_cached(model, [Request(prompt) for prompt in ("known", "a", "b", "c")])
+    assert shown[-1] == "language model: 2 of 3 prompts"
+
+
+def test_the_matcher_counts_its_images():
+    shown, matcher = [], ColourMatcher()
+    embed = matcher.embed_images
+    matcher.embed_images = lambda pixels: shown.extend(under_way()) or embed(pixels)
+    image_vectors(matcher, [identify(Image.new("L", (8, 8), grey)) for grey in range(40)])
+    assert shown == ["matcher: 0 of 40 images", "matcher: 32 of 40 images"]

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from PIL.Image import Resampling
 
+from wordsight.activity import working
 from wordsight.errors import RowError
 from wordsight.files.cache import Store, cache_key
 from wordsight.files.images import PREPROCESSING_VERSION, Picture
@@ -31,19 +32,23 @@ def image_vectors(
     stored = store.get(wanted)
     found: dict[Picture, Floats | RowError] = {}
     missing = [picture for key, picture in wanted.items() if key not in stored]
-    for read, pixels, errors in squares(
-        missing, matcher.side, Resampling.BILINEAR, _IMAGES_AT_ONCE
-    ):
-        found |= errors
-        fresh = {}
-        for picture, row in zip(read, matcher.embed_images(pixels) if read else (), strict=True):
-            if np.abs(row).max() <= 1.001:
-                fractions = np.rint(np.clip(row, -1, 1) * _ONE).astype("<i2")
-                fresh[model + picture.sha256] = fractions.tobytes()
-            else:
-                found[picture] = RowError(f"{matcher.name} gave a vector that is not of length 1")
-        store.put(fresh)
-        stored |= fresh
+    batches = squares(missing, matcher.side, Resampling.BILINEAR, _IMAGES_AT_ONCE)
+    with working("matcher", len(missing)):
+        for read, pixels, errors in batches:
+            found |= errors
+            fresh = {}
+            for picture, row in zip(
+                read, matcher.embed_images(pixels) if read else (), strict=True
+            ):
+                if np.abs(row).max() <= 1.001:
+                    fractions = np.rint(np.clip(row, -1, 1) * _ONE).astype("<i2")
+                    fresh[model + picture.sha256] = fractions.tobytes()
+                else:
+                    found[picture] = RowError(
+                        f"{matcher.name} gave a vector that is not of length 1"
+                    )
+            store.put(fresh)
+            stored |= fresh
     if stored:
         whole = np.frombuffer(b"".join(stored.values()), "<i2").reshape(len(stored), -1)
         rows = np.multiply(whole, 1 / _ONE, dtype=np.float32)

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from PIL.Image import Image
 
+from wordsight.activity import note_done, working
 from wordsight.errors import RowError
 from wordsight.files.cache import cache_key, replies_store
 from wordsight.files.images import PREPROCESSING_VERSION, Picture, decode
@@ -46,16 +47,18 @@ class Finder:
         keys = {each: cache_key(self.identity, versions, each.sha256) for each in pictures}
         stored = store.get(keys.values())
         found: dict[Picture, list[Finding] | RowError] = {}
-        for picture, key in keys.items():
-            try:
-                if key not in stored:
-                    findings = self._look(decode(picture.source, self.side))
-                    stored[key] = json.dumps(list(map(astuple, findings))).encode()
-                    store.put({key: stored[key]})
-                rows = json.loads(stored[key])
-                found[picture] = [Finding(label, score, tuple(box)) for label, score, box in rows]
-            except RowError as error:
-                found[picture] = error
+        with working(self.name, len(keys)):
+            for picture, key in keys.items():
+                try:
+                    if key not in stored:
+                        findings = self._look(decode(picture.source, self.side))
+                        stored[key] = json.dumps(list(map(astuple, findings))).encode()
+                        store.put({key: stored[key]})
+                    rows = json.loads(stored[key])
+                    found[picture] = [Finding(name, score, tuple(box)) for name, score, box in rows]
+                except RowError as error:
+                    found[picture] = error
+                note_done()
         return found
 
     @cached_property

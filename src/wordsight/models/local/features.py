@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from PIL.Image import Resampling
 from safetensors.numpy import load, save
 
+from wordsight.activity import note_done, working
 from wordsight.errors import RowError
 from wordsight.files.cache import cache_key, features_store
 from wordsight.files.images import Picture, decode
@@ -29,9 +30,10 @@ class Features:
         found: dict[Picture, Floats | RowError] = {}
         if missing := [picture for picture, key in keys.items() if key not in stored]:
             size = self._encoder().batch_size
-            for read, pixels, errors in squares(missing, self._side, Resampling.LANCZOS, size):
-                found |= errors
-                stored |= self._encode([keys[picture] for picture in read], pixels) if read else {}
+            with working("vision model", len(missing)):
+                for read, pixels, errors in squares(missing, self._side, Resampling.LANCZOS, size):
+                    found |= errors
+                    stored |= self._encode([keys[each] for each in read], pixels) if read else {}
         for picture, key in keys.items():
             if key in stored:
                 found[picture] = load(stored[key])["features"].astype(np.float32)
@@ -67,3 +69,4 @@ def squares(
             read = {picture: each for picture, each in batch if not isinstance(each, RowError)}
             errors = {picture: each for picture, each in batch if isinstance(each, RowError)}
             yield list(read), np.array(list(read.values()), np.uint8), errors
+            note_done(len(batch))

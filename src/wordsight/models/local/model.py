@@ -6,6 +6,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
+from wordsight.activity import note_done
 from wordsight.errors import RowError, RunStoppedError, UsageError
 from wordsight.files.images import PREPROCESSING_VERSION, Picture
 from wordsight.models.hub import Checkpoint, find_checkpoint
@@ -70,6 +71,7 @@ class LocalModel:
                     break
                 for n in batch:
                     done[todo[n][0]] = completion_of(searches[n], self._vocabulary, self.name)
+                note_done(len(batch))
         return [done[i] for i in range(len(requests))]
 
     def embed_pictures(self, pictures: Sequence[Picture]) -> dict[Picture, Floats]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from wordsight.activity import working
 from wordsight.models.hub import Checkpoint
 from wordsight.models.local.converted import converted
 from wordsight.models.local.decoding import ImageEncoder, Network, TextEncoder, TextTower
@@ -19,7 +20,8 @@ def compiled_once(checkpoint: Checkpoint, precision: str, make: Callable[[Path],
 
     def convert(folder: Path) -> None:
         log.info("Converting %s to %s, once", checkpoint.name, precision)
-        make(folder)
+        with working(f"converting {checkpoint.name}"):
+            make(folder)
 
     return converted(checkpoint, f"{precision}-{compiler_key()}", convert)
 
