@@ -40,6 +40,9 @@ def require(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
-        # With this very Python, pip finds wordsight installed, and adds only the extra.
-        command = shlex.join([sys.executable, "-m", "pip", "install", f"wordsight[{extra}]"])
-        raise UsageError(f"this needs {error.name}: run {command}") from error
+        raise UsageError(f"this needs {error.name}: run {install_command(extra)}") from error
+
+
+def install_command(extra: str) -> str:
+    # With this very Python, pip finds wordsight installed, and adds only the extra.
+    return shlex.join([sys.executable, "-m", "pip", "install", f"wordsight[{extra}]"])

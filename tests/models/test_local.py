@@ -205,14 +205,18 @@ def test_a_prompt_past_the_limit_fails_alone():
     assert short.replies
 
 
-def test_running_out_of_memory_shrinks_the_batch(monkeypatch):
+@pytest.mark.parametrize(
+    "failure",
+    [torch.OutOfMemoryError("CUDA out of memory"), RuntimeError("MPS backend out of memory")],
+)
+def test_running_out_of_memory_shrinks_the_batch(monkeypatch, failure):
     model = LocalModel(find_checkpoint(T5), local(T5, "pytorch")._runtime)
     encoder = model._runtime.model.get_encoder()
     forward = encoder.forward
 
     def small_memory(input_ids, **inputs):
         if len(input_ids) > 2:
-            raise torch.OutOfMemoryError("out of memory")
+            raise failure
         return forward(input_ids, **inputs)
 
     monkeypatch.setattr(encoder, "forward", small_memory)

@@ -3,8 +3,8 @@
 import json
 import logging
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +19,16 @@ log = logging.getLogger(__name__)
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
+# The commits that wordsight's defaults were measured with. Other models follow their main branch.
+PINNED = {
+    "google/flan-t5-large": "0613663d0d48ea86ba8cb3d7a44f0f65dc596a2a",
+    "google/siglip2-base-patch16-224": "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+    "HuggingFaceTB/SmolLM2-1.7B-Instruct": "31b70e2e869a7173562077fd711b654946d38674",
+    "HuggingFaceTB/SmolLM2-135M-Instruct": "12fd25f77366fa6b3b4b768ec3050bf629380bac",
+    "HuggingFaceTB/SmolVLM-500M-Instruct": "753c1752602b5e739af7a7fa6947a635051897a3",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+}
+_VOCABULARIES = ("tokenizer.json", "*.model", "vocab.*")
 _SMALL_FILES = (".json", ".txt", ".model", ".jinja")
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # in order of preference
 _WRITING_HEADS = ("ConditionalGeneration", "CausalLM", "ImageTextToText", "VisionEncoderDecoder")
@@ -88,15 +98,25 @@ def _read_json(path: Path) -> dict[str, Any]:
         raise UsageError(f"{path} is not a JSON object: {error}") from error
 
 
-def find_checkpoint(name: str) -> Checkpoint:
-    """A local folder or a Hugging Face id. The network is used only for what is not on disk."""
+def find_checkpoint(name: str, optional: Sequence[str] = ()) -> Checkpoint:
+    """A local folder or a Hugging Face id. The network is used only for what is not on disk.
+
+    `optional` files matter if the model has them, so a cache that was never asked will not do.
+    """
     folder = locate(name, Path())
     if folder.is_dir():
-        if not _is_complete(folder):
-            raise UsageError(f"{name} is not a model folder: it lacks config.json or the weights")
+        if lacking := _lacking(folder):
+            raise UsageError(f"{name} is not a whole model: it lacks {lacking}")
         files = [(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in sorted(folder.iterdir())]
         return Checkpoint(name, folder, cache_key(str(folder.resolve()), files))
-    folder = _downloaded(name) or _download(name)
+    try:
+        folder = _fetched(name, PINNED.get(name), optional)
+    except UsageError:
+        if name not in PINNED or not _may_download.get():
+            raise
+        # A mirror, or the cache of a machine that is offline, may hold only another commit.
+        folder = _fetched(name, None, optional)
+        log.warning("Using commit %.8s of %s: the usual one cannot be had", folder.name, name)
     return Checkpoint(name, folder, revision=folder.name)
 
 
@@ -110,8 +130,15 @@ def without_downloads() -> Iterator[None]:
         _may_download.reset(before)
 
 
-def _is_complete(folder: Path) -> bool:
-    return (folder / "config.json").exists() and bool(_weight_files(folder))
+def _lacking(folder: Path) -> str | None:
+    """Other programs fill the same cache, and take only the files that they need."""
+    config = _read_json(folder / "config.json")
+    if not (config and _weight_files(folder)):
+        return "config.json or the weights"
+    reads_text = {"vocab_size", "text_config", "decoder"} & set(config)
+    if reads_text and not any(any(folder.glob(pattern)) for pattern in _VOCABULARIES):
+        return "its tokenizer's files"
+    return None
 
 
 def _weight_files(folder: Path) -> list[Path]:
@@ -125,40 +152,53 @@ def _weight_files(folder: Path) -> list[Path]:
     return []
 
 
-def _downloaded(name: str) -> Path | None:
-    from huggingface_hub import try_to_load_from_cache
+def _fetched(name: str, revision: str | None, optional: Sequence[str]) -> Path:
+    from huggingface_hub import errors, try_to_load_from_cache
 
     try:
-        config = try_to_load_from_cache(name, "config.json")
+        config, *others = (
+            try_to_load_from_cache(name, file, revision=revision)
+            for file in ("config.json", *optional)
+        )
     except ValueError as error:
         raise UsageError(f"{name!r} is neither a model folder nor a Hugging Face id") from error
-    if isinstance(config, str) and _is_complete(Path(config).parent):
+    if isinstance(config, str) and None not in others and not _lacking(Path(config).parent):
         return Path(config).parent
-    return None
-
-
-def _download(name: str) -> Path:
     if not _may_download.get():
         raise UsageError(f"{name} has not been downloaded")
-    import huggingface_hub as hub
-
     try:
-        files = hub.list_repo_files(name)
-        small = [f for f in files if f.endswith(_SMALL_FILES) and not f.startswith("onnx/")]
-        formats = [[f for f in files if "/" not in f and Path(f).match(p)] for p in _WEIGHTS]
-        weights = next(filter(None, formats), [])
-        if not weights or "config.json" not in files:
-            raise UsageError(f"{name} has no config.json and weights in the transformers format")
-        size = sum(hub.get_hf_file_metadata(hub.hf_hub_url(name, f)).size or 0 for f in weights)
-        log.info("Downloading %s (%.2f GB), once", name, size / 1e9)
-        # The weights come last: their presence is what marks a download as finished.
-        for file in small + weights:
-            path = hub.hf_hub_download(name, file)
+        return _download(name, revision, optional)
     except UsageError:
         raise
-    except Exception as error:  # the hub client's failures share no base class
-        cause = first_line(error)
+    except errors.GatedRepoError as error:
         raise UsageError(
-            f"no model {name!r}: it is not a folder, and Hugging Face did not give it ({cause})"
+            f"{name} is gated: accept its terms at https://huggingface.co/{name}, "
+            "and log in with `hf auth login`"
         ) from error
+    except Exception as error:  # the hub client's failures share no base class
+        held = "only a part of it is on disk" if isinstance(config, str) else "it is not a folder"
+        raise UsageError(
+            f"no model {name!r}: {held}, and Hugging Face did not give it ({first_line(error)})"
+        ) from error
+
+
+def _download(name: str, revision: str | None, optional: Sequence[str]) -> Path:
+    import huggingface_hub as hub
+
+    files = hub.list_repo_files(name, revision=revision)
+    small = [f for f in files if f.endswith(_SMALL_FILES) and not f.startswith("onnx/")]
+    formats = [[f for f in files if "/" not in f and Path(f).match(p)] for p in _WEIGHTS]
+    weights = next(filter(None, formats), [])
+    if not weights or "config.json" not in files:
+        raise UsageError(f"{name} has no config.json and weights in the transformers format")
+    if absent := [f for f in weights if not hub.try_to_load_from_cache(name, f, revision=revision)]:
+        urls = [hub.hf_hub_url(name, file, revision=revision) for file in absent]
+        size = sum(hub.get_hf_file_metadata(url).size or 0 for url in urls)
+        log.info("Downloading %s (%.2f GB), once", name, size / 1e9)
+    for file in set(optional) - set(files):
+        with suppress(OSError):  # asking makes the cache remember that there is no such file
+            hub.hf_hub_download(name, file, revision=revision)
+    # The weights come last: their presence is what marks a download as finished.
+    for file in small + weights:
+        path = hub.hf_hub_download(name, file, revision=revision)
     return Path(path).parent

@@ -8,7 +8,7 @@ from wordsight.errors import UsageError
 from wordsight.models.aids import Aids
 from wordsight.models.detectors.finders import Finders
 from wordsight.models.hub import find_checkpoint, without_downloads
-from wordsight.models.local.embedding import SentenceEmbedder
+from wordsight.models.local.embedding import MODULES, SentenceEmbedder
 from wordsight.models.local.general import GeneralVisionModel
 from wordsight.models.local.matcher import LocalMatcher
 from wordsight.models.local.model import LocalModel, local_llm
@@ -125,7 +125,7 @@ class Models:
 
     @cached_property
     def embedder(self) -> Embedder:
-        checkpoint = find_checkpoint(self.settings.embedder)
+        checkpoint = find_checkpoint(self.settings.embedder, optional=[MODULES])
         return SentenceEmbedder(checkpoint, choose_runtime(checkpoint, self.settings, "embeds"))
 
     @cached_property

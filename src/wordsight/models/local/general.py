@@ -7,6 +7,7 @@ from PIL.Image import Image
 
 from wordsight.errors import RowError
 from wordsight.files.images import PREPROCESSING_VERSION, decode
+from wordsight.models.extras import need_pytorch
 from wordsight.models.hub import Checkpoint
 from wordsight.models.local.converted import CONVERSION_VERSION
 from wordsight.models.local.runtimes import choose_device, pytorch_precision
@@ -21,6 +22,7 @@ class GeneralVisionModel:
     chunk_requests = 8
 
     def __init__(self, checkpoint: Checkpoint, settings: Settings) -> None:
+        need_pytorch(checkpoint.name)
         self.name = checkpoint.name
         self.answers_questions = bool(checkpoint.chat_template)
         self._checkpoint = checkpoint

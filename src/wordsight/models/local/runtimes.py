@@ -1,18 +1,21 @@
 """Choose the runtime, device and precision for a checkpoint on this machine."""
 
+import logging
 import platform
 import shutil
 import sys
 from functools import cache
 from typing import Protocol
 
-from wordsight.errors import UsageError
+from wordsight.errors import UsageError, install_command
+from wordsight.models.extras import has_pytorch, need_pytorch
 from wordsight.models.hub import Checkpoint
 from wordsight.models.local.decoding import ImageEncoder, Network, TextEncoder, TextTower
 from wordsight.models.openvino.architectures import Job, is_tuned
 from wordsight.models.openvino.runtime import OpenVinoRuntime
-from wordsight.models.pytorch.runtime import PyTorchRuntime
 from wordsight.settings import Settings
+
+log = logging.getLogger(__name__)
 
 
 class Runtime(Protocol):
@@ -41,6 +44,10 @@ def choose_runtime(checkpoint: Checkpoint, settings: Settings, job: Job) -> Runt
     device = choose_device(settings.device)
     if device == "cpu" and settings.precision != "bf16" and is_tuned(checkpoint, job):
         return OpenVinoRuntime(checkpoint, "fp32" if settings.precision == "fp32" else "int8")
+    in_bf16 = " in bf16" if settings.precision == "bf16" else ""
+    need_pytorch(checkpoint.name + in_bf16)
+    from wordsight.models.pytorch.runtime import PyTorchRuntime
+
     return PyTorchRuntime(checkpoint, device, pytorch_precision(checkpoint, device, settings))
 
 
@@ -66,6 +73,10 @@ def choose_device(wanted: str) -> str:
     apple_silicon = sys.platform == "darwin" and platform.machine() == "arm64"
     if wanted == "cpu" or (wanted == "auto" and not (apple_silicon or shutil.which("nvidia-smi"))):
         return "cpu"
+    if wanted == "auto" and not has_pytorch():
+        log.info("Running on the CPU. To use this machine's GPU, run %s", install_command("torch"))
+        return "cpu"
+    need_pytorch(f"the device {wanted}")
     import torch
 
     gpus = [f"cuda:{number}" for number in range(torch.cuda.device_count())]

@@ -77,11 +77,13 @@ class Compiled:
     def __call__(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]:
         """The outputs are views, which the next call overwrites."""
         request = self._request
-        request.start_async(inputs, share_inputs=True)
-        # The first run repacks the weights as it goes.
-        while not self._has_run and not request.wait_for(_RELEASE_EVERY_MS):
-            self._release_file()
-        request.wait()
+        try:
+            request.start_async(inputs, share_inputs=True)
+            # The first run repacks the weights as it goes.
+            while not self._has_run and not request.wait_for(_RELEASE_EVERY_MS):
+                self._release_file()
+        finally:  # even after Ctrl-C, the inputs must outlive the threads that read them
+            request.wait()
         self._has_run = True
         self._release_file()
         return [tensor.data for tensor in request.output_tensors]

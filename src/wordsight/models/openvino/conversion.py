@@ -1,7 +1,6 @@
 """Convert a checkpoint, and keep its graphs only if they compute rightly on this CPU."""
 
 import logging
-import platform
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeAlias
@@ -16,7 +15,7 @@ from wordsight.models.local.frames import vocabulary_of
 from wordsight.models.openvino import networks, reference, towers
 from wordsight.models.openvino.architectures import full_config
 from wordsight.models.openvino.compiled import release_freed_memory
-from wordsight.models.openvino.graphs import bert, llama, siglip, t5
+from wordsight.models.openvino.graphs import bert, int8, llama, siglip, t5
 from wordsight.models.openvino.graphs.layers import Arithmetic
 from wordsight.models.openvino.reference import Array
 
@@ -56,9 +55,8 @@ def convert(checkpoint: Checkpoint, folder: Path, precision: str) -> None:
 def _arithmetics(precision: str) -> tuple[Arithmetic, ...]:
     if precision == "fp32":
         return ("fp32",)
-    # On ARM, OpenVINO drops the scales of rotated tokens.
-    is_x86 = platform.machine().lower() in ("x86_64", "amd64")
-    return ("rotated", "grouped", "weights-only") if is_x86 else ("grouped", "weights-only")
+    plainer: tuple[Arithmetic, ...] = ("grouped", "weights-only")
+    return ("rotated", *plainer) if int8.rotated_is_sound() else plainer
 
 
 def _correlation(found: Array, right: Array) -> float:

@@ -11,6 +11,7 @@ from transformers import AutoModel, AutoTokenizer
 from wordsight.errors import RunStoppedError
 from wordsight.models.hub import Checkpoint
 from wordsight.models.local.decoding import Floats, Indices
+from wordsight.models.pytorch.networks import inference
 from wordsight.models.pytorch.pretrained import load
 
 _TEXTS_AT_ONCE = 64
@@ -30,12 +31,12 @@ class PixelEncoder:
             try:
                 batches = torch.from_numpy(pixels).split(self.batch_size)
                 return np.concatenate([self._encode(batch) for batch in batches])
-            except torch.OutOfMemoryError as error:
+            except MemoryError as error:
                 if self.batch_size == 1:
-                    raise RunStoppedError("the GPU ran out of memory on one image") from error
+                    raise RunStoppedError("the device ran out of memory on one image") from error
                 self.batch_size //= 2
 
-    @torch.inference_mode()
+    @inference()
     def _encode(self, pixels: torch.Tensor) -> Floats:
         x = (pixels.to(self._model.device) - self._mean) / self._deviation
         return np.asarray(self._forward(x.permute(0, 3, 1, 2).to(self._model.dtype)).float().cpu())

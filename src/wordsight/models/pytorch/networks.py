@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -22,11 +23,14 @@ _ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBac
 
 
 @contextmanager
-def _inference() -> Iterator[None]:
+def inference() -> Iterator[None]:
     try:
         with torch.inference_mode(), sdpa_kernel(_ATTENTION):
             yield
-    except torch.OutOfMemoryError as error:
+    except RuntimeError as error:
+        # Only CUDA has a class of error for this; on MPS and the CPU just the message tells.
+        if not re.search("out of memory|Invalid buffer size|can't allocate memory", str(error)):
+            raise
         raise MemoryError(str(error)) from None
 
 
@@ -50,7 +54,7 @@ class _Decoding(ABC):
     def logprobs(self, rows: Indices, tokens: Indices) -> Floats:
         return np.asarray(self._logprobs[rows, tokens].cpu())
 
-    @_inference()
+    @inference()
     def advance(self, parents: Indices, tokens: Indices) -> None:
         device = self._model.device
         if not np.array_equal(parents, np.arange(len(self._mask))):
@@ -98,12 +102,12 @@ class _CausalDecoding(_Decoding):
 class UnpaddedDecoding(_Decoding):
     """One prompt as a processor wrote it, image and all. The model counts its own positions."""
 
-    @_inference()
+    @inference()
     def __init__(self, model: Any, inputs: Mapping[str, Any]) -> None:
         super().__init__(model, inputs["attention_mask"][:, :0])
         self.feed(inputs["input_ids"], **inputs)
 
-    @_inference()
+    @inference()
     def fork(self) -> Self:
         twin = copy.copy(self)
         twin._cache = copy.deepcopy(self._cache)
@@ -125,7 +129,7 @@ class EncoderDecoder:
         self._model = model
         self.token_budget = _TOKEN_BUDGETS[model.device.type]
 
-    @_inference()
+    @inference()
     def read(self, prompts: Sequence[Prompt]) -> _Seq2SeqDecoding:
         device = self._model.device
         tokens, mask = _padded([prompt.tokens for prompt in prompts], "right", device)
@@ -143,7 +147,7 @@ class DecoderOnly:
         layers = DynamicCache(config=model.config).layers
         self._shares_prefixes = all(type(layer) is DynamicLayer for layer in layers)
 
-    @_inference()
+    @inference()
     def read(self, prompts: Sequence[Prompt]) -> _CausalDecoding:
         rows = [prompt.prefix.tokens + prompt.tokens for prompt in prompts]
         tokens, mask = _padded(rows, "left", self._model.device)

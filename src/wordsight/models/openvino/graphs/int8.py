@@ -9,10 +9,12 @@ import math
 import numpy as np
 
 from wordsight.models.local.decoding import Floats
-from wordsight.models.openvino.library import Node, constant, ops, reshape
+from wordsight.models.openvino.compiled import core
+from wordsight.models.openvino.library import Node, constant, ops, ov, reshape
 
 ACTIVATION_GROUP = 128
 ROTATED_CHANNELS = 32
+_ROUNDING_ERROR = 0.0125  # a little more than rounding both factors to 8 bits explains
 
 
 def grouped(x: Node, weight: Floats) -> Node:
@@ -42,6 +44,20 @@ class Rotated:
         rounded, scale = self._rounded[x.get_instance_id()]
         rotated = weight.reshape(-1, len(rotation)) @ rotation
         return grouped(rounded, rotated.reshape(weight.shape)) * scale
+
+
+def rotated_is_sound() -> bool:
+    """On ARM its scales are dropped, and on x86 without VNNI its sums overflow."""
+    tokens, weight = np.random.default_rng(0).standard_normal((2, 256, 256), np.float32)
+    x, right = ops.parameter([-1, -1, 256], np.float32), tokens @ weight.T
+    graph = ov.Model([Rotated()(x, weight)], [x])
+    try:
+        found = core().compile_model(graph, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})(
+            tokens[None]
+        )
+    except RuntimeError:
+        return False
+    return bool(np.std(found[0] - right) < _ROUNDING_ERROR * np.std(right))
 
 
 def _hadamard(size: int) -> Floats:
