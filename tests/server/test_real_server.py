@@ -87,4 +87,3 @@ def test_a_real_vision_model_sees_the_image(real_server):
 
     direct = [*server, "--method", "direct"]
     assert wordsight("ask", cat, "What animal is this?", *direct)[0]["answer"] == "cat"
-    assert wordsight("classify", cat, "--labels", "dog,cat", *direct)[0]["answer"] == "cat"

@@ -20,7 +20,7 @@ _THOUGHTS = re.compile(
     re.DOTALL | re.IGNORECASE,
 )
 _MARKED = re.compile(
-    r"```(?:[\w+-]*[ \t]*\r?\n)?(.*?)```"
+    r"(?:```|~~~)(?:[\w+-]*[ \t]*\r?\n)?(.*?)(?:```|~~~)"
     r"|<\|begin_of_box\|>(.*?)<\|end_of_box\|>"
     r"|<answer>(.*?)</answer>"
     r"|\\boxed\{(?:\\text\{)?([^{}]*)\}",

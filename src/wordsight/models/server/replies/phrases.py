@@ -17,7 +17,9 @@ MARKUP = ' \t*`"“”'
 _STOPS = (".", "!", "。")
 _MEDIUM = r"(?:image|picture|photo)s?"
 _APOLOGY = r"sorry|apolog\w+|unfortunately|as an ai|please \w+ (?:an?|the|more)"
-_INABILITY = r"cannot|can't|(?:unable|impossible|not possible) to"
+_INABILITY = (
+    r"cannot|can't|(?:unable|impossible|not possible) to|hard to (?:say|tell)|(?:is|'s) unclear"
+)
 _UNWILLINGNESS = r"i(?:'\w+)?(?: \w+){0,2} (?:not|\w+n't|no|refuse|decline)"
 _LACK_OF_INPUT = (
     rf"(?:no|not|without)(?: \w+)? (?:{_MEDIUM}|answer|information|context)|"
@@ -38,19 +40,21 @@ _ASSENT = re.compile(
     r"(?:ok|okay|well)[,.!]\s+)",
     re.IGNORECASE,
 )
+_HANDOVER = re.compile(r"\Ahere\b[^:\n]*:\s+", re.IGNORECASE)
 _LEAD_IN = re.compile(
     r"\A(?:the |my )?(?:short |final |correct )?(?:answer|label)(?: is\b:?|\**:)", re.IGNORECASE
 )
 _STATEMENT = re.compile(
-    rf"(?:(?:based on|according to|in|from) [^,]+, )?(?:(?:it|this|that|they|these|(?!the {_MEDIUM}"
-    r" is (?!an? ))the(?: \w+){1,6}?)(?: is| are|'s|'re| (?:appears|seems) to be| looks like)|"
+    rf"(?:(?:based on|according to|in|from) [^,]+, |i think )?"
+    rf"(?:(?:it|this|that|there|they|these|(?!the {_MEDIUM} is (?!an? ))the(?: \w+){{1,6}}?)"
+    r"(?: is| are|'s|'re| (?:appears|seems) to be| looks like)|"
     rf"th(?:e|is) {_MEDIUM} (?:shows|depicts)) (.+)",
     re.IGNORECASE,
 )
 _CAPTION_OPENING = re.compile(
     rf"\A(?:(?:this is )?an?|the|this) {_MEDIUM} (?:of|shows|depicts) ", re.IGNORECASE
 )
-_NOUN_PHRASE = re.compile(r"(?:an?|the) .+|[A-Z\d].*|(?!not\Z)\S+")
+_NOUN_PHRASE = re.compile(r"(?:an?|the) .+|[A-Z\d].*|(?!(?:not|no|too)\b)\S+(?: \S+)?")
 _YES_OR_NO = re.compile(r"(yes|no)\**[,.;!]\**\s+\D", re.IGNORECASE)
 _OPEN_QUESTION = re.compile(r"\s*(?:wh(?:at|ich|o|ere|en|y)|how)\b", re.IGNORECASE)
 _NO_ABBREVIATION = "".join(rf"(?<!\b{word}\.)" for word in ["[a-z]", *sorted(ABBREVIATIONS)])
@@ -110,7 +114,7 @@ def following(start: str, text: str) -> str:
 
 
 def _answer_in(text: str, question: str) -> str | None:
-    text = _ASSENT.sub("", text.replace("\u2019", "'"))
+    text = _HANDOVER.sub("", _ASSENT.sub("", text.replace("\u2019", "'")))
     if (verdict := _YES_OR_NO.match(bare(text))) and not _OPEN_QUESTION.match(question):
         return verdict[1]
     sentences = [each for each in _SENTENCE_END.split(text) if bare(each)]
@@ -148,7 +152,8 @@ def _phrase(text: str) -> str | None:
     words = count_words(re.sub(r"(?i)\A(?:an?|the) ", "", text))
     # A full stop after five words marks a sentence in any language.
     is_short = words <= PHRASE_WORDS - 2 * text.endswith(_STOPS)
-    return text if is_short and _is_text(text) and not _CLAUSE.search(text) else None
+    is_plain = ": " not in text and not _CLAUSE.search(text)
+    return text if is_short and is_plain and _is_text(text) else None
 
 
 def _is_text(text: str) -> bool:
