@@ -6,7 +6,7 @@ from typing import NamedTuple
 from wordsight.errors import RunStoppedError
 from wordsight.files.cache import cache_key
 from wordsight.models.server.connection import Connection, ServerError
-from wordsight.models.server.wire import ChatResponse, ListedModel, Listing
+from wordsight.models.server.wire import ChatResponse, ListedModel, ModelList
 
 # Hosted services name the machines that answered, which change from one request to the next.
 _BACKEND = re.compile(r"fp_[0-9a-f]{10}")
@@ -40,7 +40,7 @@ def find_served(connection: Connection, check: ChatResponse) -> Served:
 def _listed(connection: Connection) -> ListedModel | None:
     for retry in (False, True):
         try:
-            models = connection.get("/models", Listing, retry=retry).data
+            models = connection.get("/models", ModelList, retry=retry).data
         except ServerError as error:
             if error.status not in (429, 502, 503, 504):  # it has no such list
                 return None

@@ -117,5 +117,5 @@ class ListedModel(BaseModel):
     meta: Annotated[dict[str, Any], _NULL_IS_EMPTY] = {}  # llama.cpp
 
 
-class Listing(Response):
+class ModelList(Response):
     data: list[ListedModel]
