@@ -1,4 +1,6 @@
 import io
+import subprocess
+import sys
 import threading
 import time
 from collections import Counter
@@ -105,6 +107,19 @@ def test_a_failure_names_its_cause_and_keeps_nothing(host, monkeypatch, kind, ca
         assert cause in item.problem
         assert "secret" not in item.problem
     assert (host.asked.total(), list(kept_downloads())) == (tries, [])
+
+
+def test_a_program_that_leaves_rows_unread_can_exit(host):
+    script = """
+import sys
+from wordsight.files.downloads import download_path, fetched
+from wordsight.records import Item
+rows = fetched(Item(image=download_path(url), urls=(url,)) for url in sys.argv[1:])
+print(next(rows).image.exists())
+"""
+    command = [sys.executable, "-c", script, f"{host.url}/ok/a.png", f"{host.url}/slow/b.png"]
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=30)
+    assert (ended.returncode, ended.stdout, ended.stderr) == (0, "True\n", "")
 
 
 def test_a_mistyped_url_is_a_problem_of_its_row():

@@ -1,9 +1,10 @@
 """Download images, several at a time, within limits of size and time."""
 
+import atexit
 import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -36,8 +37,18 @@ def fetching() -> Iterator[Callable[[str, Path], Future[str | None]]]:
     # Some hosts, such as Wikimedia's, refuse a library's default name.
     headers = {"User-Agent": "wordsight", "Accept-Encoding": "identity"}
     client = httpx2.AsyncClient(headers=headers, follow_redirects=True, timeout=None)
-    with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
-        started: set[Future[str | None]] = set()
+    started: set[Future[str | None]] = set()
+
+    def cancel() -> None:
+        for future in list(started):
+            future.cancel()
+
+    with ExitStack() as stack:
+        portal = stack.enter_context(start_blocking_portal())
+        stack.enter_context(portal.wrap_async_context_manager(client))
+        stack.callback(cancel)
+        # A run that was left half read is collected only when the portal's thread cannot answer.
+        atexit.register(stack.close)
         fetch = partial(_fetch, client, portal.call(anyio.Semaphore, AT_ONCE))
 
         def start(url: str, path: Path) -> Future[str | None]:
@@ -49,8 +60,7 @@ def fetching() -> Iterator[Callable[[str, Path], Future[str | None]]]:
         try:
             yield start
         finally:
-            for future in list(started):
-                future.cancel()
+            atexit.unregister(stack.close)
 
 
 async def _fetch(
