@@ -1,14 +1,13 @@
 """Rank rows by how well their images fit some words, or look like another image."""
 
 import logging
+import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from wordsight.activity import working
 from wordsight.errors import UsageError
@@ -72,7 +71,7 @@ def find(
     matcher, ranking = engine.models.matcher, Ranking()
     with progress(size) as advance:
         vector = _query_vector(matcher, sought)
-        for batch in _batches(fetched(items)):
+        for batch in _batches(items):
             ranking += _best(batch, vector, matcher, top, ranking.tally)
             if top:
                 ranking[:] = sorted(ranking, key=_rank)[:top]
@@ -129,39 +128,41 @@ def _query_vector(matcher: Matcher, query: str | Item) -> Floats:
 def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
     remaining = iter(items)
     while batch := list(islice(remaining, _ROWS_AT_ONCE)):
-        yield batch
+        yield list(fetched(batch)) if any(item.urls for item in batch) else batch
 
 
 def _best(
     items: Sequence[Item], query: Floats, matcher: Matcher, top: int | None, tally: Tally
 ) -> list[Result]:
     """Only the rows that may be among the best become results, which keeps a search quick."""
-    owners, sources = [], []
-    for place, item in enumerate(items):
-        for source in () if item.problem else (item.image, item.image2):
-            if source is not None:
-                owners.append(place)
-                sources.append(source)
+    owned = [
+        (place, source)
+        for place, item in enumerate(items)
+        for source in (item.image, item.image2)
+        if source is not None and not item.problem
+    ]
     errors = {place: item.problem for place, item in enumerate(items) if item.problem}
-    seen: list[list[Embedded]] = [[] for _ in items]
-    scores = np.full(len(items), -np.inf)
-    for place, image in zip(owners, embedded(matcher, sources), strict=True):
+    seen: dict[int, list[Embedded]] = {}
+    images = embedded(matcher, [source for _, source in owned])
+    scores = [-math.inf] * len(items)
+    for (place, _), image in zip(owned, images, strict=True):
         if isinstance(image, str):
             errors[place] = image
         else:
-            seen[place].append(image)
-            scores[place] = max(scores[place], image.vector.dot(query))  # the better of a pair
-    for place, images in enumerate(seen):
-        if place in errors or not images:
-            error = errors.setdefault(place, "the row has no image")
-            scores[place] = -np.inf
-            _note_failure(items[place], error, tally)
+            seen.setdefault(place, []).append(image)
+            scores[place] = max(scores[place], float(image.vector.dot(query)))  # a pair's better
+    for place, item in enumerate(items):
+        if place in errors or place not in seen:
+            scores[place] = -math.inf
+            _note_failure(item, errors.setdefault(place, "the row has no image"), tally)
         else:
             tally.answered += 1
-            tally.warned += bool(items[place].warnings or images[0].warnings or images[-1].warnings)
+            tally.warned += bool(
+                item.warnings or seen[place][0].warnings or seen[place][-1].warnings
+            )
     return [
-        _result(items[place], seen[place], scores[place], errors.get(place), matcher.name)
-        for place in np.argsort(-scores, kind="stable")[:top].tolist()
+        _result(items[place], seen.get(place, ()), scores[place], errors.get(place), matcher.name)
+        for place in sorted(range(len(items)), key=scores.__getitem__, reverse=True)[:top]
     ]
 
 
@@ -187,7 +188,7 @@ def _result(
         image=item.image_name,
         status="error" if error else "ok",
         task="find",
-        score=None if error else round(min(float(score), 1.0), 6),
+        score=None if error else round(min(score, 1.0), 6),
         needs_review=bool(error or warnings),
         warnings=warnings,
         error=error,
@@ -197,4 +198,4 @@ def _result(
 
 
 def _rank(result: Result) -> float:
-    return np.inf if result.score is None else -result.score
+    return math.inf if result.score is None else -result.score

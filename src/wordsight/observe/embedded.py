@@ -1,8 +1,6 @@
 """Images as the matcher's vectors, with no second reading of a file that has not changed."""
 
-import json
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -56,10 +54,11 @@ def embedded(matcher: Matcher, sources: Sequence[ImageSource]) -> list[Embedded 
 
 def _file_key(source: ImageSource) -> str:
     """Blank for an image in memory, and for a file whose stamp cannot be had or trusted."""
-    with suppress(RowError):
-        if isinstance(source, Path) and (stamp := file_stamp(source)):
-            return f"file {PREPROCESSING_VERSION} {stamp} {json.dumps(str(source))}"
-    return ""
+    try:
+        stamp = isinstance(source, Path) and file_stamp(source)
+    except RowError:
+        return ""
+    return f"file {PREPROCESSING_VERSION} {stamp} {str(source)!a}" if stamp else ""
 
 
 def _recalled(entry: bytes, source: ImageSource) -> Picture:
