@@ -7,7 +7,8 @@ import json
 import sys
 from pathlib import Path
 
-from wordsight.models.text.parsers import TOKEN, load_parser
+from wordsight.models.text.parsers import TOKEN
+from wordsight.models.text.parsers.loading import load_parser
 from wordsight.settings.rewriting import BUILT_IN_PARSER
 
 

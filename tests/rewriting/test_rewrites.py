@@ -10,7 +10,7 @@ from spacy.vocab import Vocab
 
 from wordsight import Wordsight
 from wordsight.errors import UsageError
-from wordsight.models.text.parsers import load_parser
+from wordsight.models.text.parsers.loading import load_parser
 from wordsight.models.text.parsers.dependencies import parse_of
 from wordsight.reason.rewriting.search import score
 from wordsight.render.terminal import render_result

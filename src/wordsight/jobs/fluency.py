@@ -6,7 +6,7 @@ from pathlib import Path
 from wordsight.errors import UsageError
 from wordsight.files.inputs import TableOptions
 from wordsight.jobs.rows import AnyRows, InputRows
-from wordsight.models.text.parsers import load_parser
+from wordsight.models.text.parsers.loading import load_parser
 
 MIN_QUESTIONS = 50
 

@@ -12,7 +12,8 @@ from wordsight.models.local.model import local_llm
 from wordsight.models.local.runtimes import choose_device
 from wordsight.models.protocols import Completer, LanguageModel
 from wordsight.models.text.fluency import GruFluency
-from wordsight.models.text.parsers import Parser, load_parser
+from wordsight.models.text.parsers import Parser
+from wordsight.models.text.parsers.loading import load_parser
 from wordsight.settings import Settings
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from wordsight.evaluation.metrics.significance import hypergeometric_tail, rank_sum_chance
 from wordsight.files.tables.rows import folded
 from wordsight.summary.answers import Answers
 
@@ -66,24 +67,19 @@ def _column_codes(answers: Answers, notes: list[str]) -> tuple[str, dict[int, st
 
 def _sign_of_choosing(answers: Answers, places: Collection[int]) -> str | None:
     """A random sample looks like the other rows, in whatever the model said of them."""
-    from scipy.stats import hypergeom, mannwhitneyu
-
     rows = len(answers.guesses)
     inside = np.zeros(rows, bool)
     inside[list(places)] = True
 
     def chance(drawn: list[int], existing: list[int]) -> float:
         """Of a count as far out as the farthest of these, by Fisher's test and Bonferroni."""
-        urn = rows, existing, len(places)
-        tails = hypergeom.cdf(drawn, *urn), hypergeom.sf(np.subtract(drawn, 1), *urn)
-        return float(2 * np.min(tails) * len(drawn))
+        pairs = zip(drawn, existing, strict=True)
+        tails = (hypergeometric_tail(hits, len(places), marked, rows) for hits, marked in pairs)
+        return 2 * min(tails) * len(drawn)
 
     doubtful, confidence = np.array(answers.doubtful), np.array(answers.confidences)
-    if chance([doubtful[inside].sum()], [doubtful.sum()]) < _IMPLAUSIBLE or (
-        np.ptp(confidence)
-        and mannwhitneyu(confidence[inside], confidence[~inside], method="asymptotic").pvalue
-        < _IMPLAUSIBLE
-    ):
+    by_doubt = chance([doubtful[inside].sum()], [doubtful.sum()])
+    if min(by_doubt, rank_sum_chance(confidence, inside)) < _IMPLAUSIBLE:
         return "the model was more, or less, in doubt about them than about the rest"
     given, drawn = Counter(answers.guesses), Counter(answers.guesses[at] for at in places)
     if chance([drawn[label] for label in given], [*given.values()]) < _IMPLAUSIBLE:

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol, TypeAlias
 
-from wordsight.settings.rewriting import BUILT_IN_PARSER
-
 Kind: TypeAlias = Literal["NP", "VP", "PP", "ADJP"]
 
 
@@ -44,13 +42,3 @@ class Parser(Protocol):
 def in_order(text: str, spans: set[tuple[Kind, int, int]]) -> tuple[Phrase, ...]:
     ordered = sorted(spans, key=lambda span: (span[1], -span[2], span[0]))
     return tuple(Phrase(kind, start, end, text[start:end]) for kind, start, end in ordered)
-
-
-def load_parser(name: str) -> Parser:
-    if name == BUILT_IN_PARSER:
-        from wordsight.models.text.parsers.rules import RuleParser
-
-        return RuleParser()
-    from wordsight.models.text.parsers.dependencies import SpacyParser
-
-    return SpacyParser(name)
