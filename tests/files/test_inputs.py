@@ -301,3 +301,8 @@ def test_labels_that_are_all_bare_numbers_get_a_warning(caplog):
     assert not caplog.text
     sight.classify_all([], ["7", "8.0", "9"])
     assert "bare numbers" in caplog.text
+
+
+def test_text_alone_from_python_is_no_missing_image():
+    sight = Wordsight(llm=ScriptedModel(), vision=ScriptedModel())
+    assert sight.ask(None, "Who?", text="Purring", image2=None).warnings == ()

@@ -1,4 +1,5 @@
 import json
+import select
 import socket
 import threading
 import time
@@ -80,6 +81,23 @@ def test_bad_input_is_named(serve, post, fields, cause):
     reply = post(serve(), **fields)
     assert reply.status_code == 422
     assert cause in reply.json()["detail"]
+
+
+def test_a_clients_url_is_never_fetched(serve, http, results):
+    site = serve()
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        asked = http.post(f"{site.url}/api/ask", data={"image": url, "question": "Who?"})
+        assert asked.status_code == 422
+        sent = results.read_text().replace('"photos/', f'"{url}').encode()
+        assert url.encode() in sent
+        review = http.post(f"{site.url}/api/reviews", files={"results": sent}).json()["id"]
+        assert http.get(f"{site.url}/review/{review}/cards/1").is_success
+        answer = f"{site.url}/api/reviews/{review}/rows/3/answer"
+        assert http.put(answer, json={"answer": "thing"}).is_success
+        assert url in site.table.read_text(encoding="utf-8-sig")
+        assert [example.item.urls for example in read_examples(site.table)] == [()]
+        assert select.select([listener], [], [], 0)[0] == []
 
 
 def test_a_path_is_no_image(serve, sight, http, cat):

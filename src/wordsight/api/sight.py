@@ -47,7 +47,7 @@ class Wordsight(FileCalls):
 
     def ask(self, image: AnyImage | None, question: str, **columns: Any) -> Result:
         """`columns` are a table's: `choices`, `text`, `image2`, `description`, `id`."""
-        row = {**_image_cell(image), "question": question, **columns}
+        row = _given(image=image, question=question, **columns)
         return self._one(plans.ask(self.engine, [row], TableOptions()))
 
     def classify(
@@ -58,7 +58,7 @@ class Wordsight(FileCalls):
         **columns: Any,
     ) -> Result:
         """With no labels, those of the examples are used."""
-        row = {**_image_cell(image), **columns}
+        row = _given(image=image, **columns)
         return self._one(plans.classify(self.engine, [row], TableOptions(), labels, question))
 
     def describe_all(self, rows: AnyRows, **options: Unpack[RunOptions]) -> Job:
@@ -162,6 +162,6 @@ def _variables(codebook: Codebook) -> Sequence[Variable]:
     return read_codebook(as_path(codebook)) if isinstance(codebook, str | os.PathLike) else codebook
 
 
-def _image_cell(image: AnyImage | None) -> dict[str, AnyImage]:
-    """None means text alone, where a blank cell would mean a missing image."""
-    return {} if image is None else {"image": image}
+def _given(**cells: Any) -> dict[str, Any]:
+    """An image of None is left out on purpose, where a blank cell would be a missing image."""
+    return {k: cell for k, cell in cells.items() if not (cell is None and k in ("image", "image2"))}

@@ -1,7 +1,7 @@
 """An image, a folder or a table as a stream of `Item`s."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
@@ -41,10 +41,7 @@ class TableOptions:
 
 
 class Source:
-    """The rows of INPUT. It can be read any number of times, and holds none in memory.
-
-    Each of `questions` is asked of every row, and `choices` replace the table's own.
-    """
+    """The rows of INPUT. It can be read any number of times, and holds none in memory."""
 
     def __init__(
         self,
@@ -78,13 +75,7 @@ class Source:
             )
 
     def __iter__(self) -> Iterator[Item]:
-        for item in islice(self._rows(), self.options.limit):
-            if self.choices:
-                item = replace(item, choices=self.choices)
-            if self.questions:
-                yield from (replace(item, question=question) for question in self.questions)
-            else:
-                yield item
+        return asked(islice(self._rows(), self.options.limit), self.questions, self.choices)
 
     def _check_images(self, table: Table) -> None:
         def is_unused(role: str) -> bool:
@@ -109,6 +100,19 @@ class Source:
             return folder_items(self.path, self.skipped)
         name = str(self.path)
         return iter([Item(id=self.path.name, image=self.path.absolute(), image_name=name)])
+
+
+def asked(
+    items: Iterable[Item], questions: Sequence[str], choices: Sequence[str]
+) -> Iterator[Item]:
+    """Each of `questions` is asked of every item, and `choices` replace its own."""
+    for item in items:
+        if choices:
+            item = replace(item, choices=tuple(choices))
+        if questions:
+            yield from (replace(item, question=question) for question in questions)
+        else:
+            yield item
 
 
 def read_examples(

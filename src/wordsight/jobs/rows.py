@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, TypeAlias, cast
 
 from wordsight.errors import UsageError
-from wordsight.files.inputs import ANSWER_ROLES, Source, TableOptions, read_examples
+from wordsight.files.inputs import ANSWER_ROLES, Source, TableOptions, asked, read_examples
 from wordsight.files.tables.reading import plain_name
-from wordsight.files.tables.rows import ROLES, as_text, build_item
+from wordsight.files.tables.rows import ROLES, as_answer, build_item
 from wordsight.jobs.frames import DataFrame, FrameCells, frame_rows, is_frame, snapshot
 from wordsight.jobs.options import AnyPath, as_path
 from wordsight.records import Example, Item
@@ -58,15 +58,8 @@ class InputRows:
 
     def __iter__(self) -> Iterator[Item]:
         if self.source:
-            yield from self.source
-            return
-        for item in islice(self._in_memory(), self.options.limit):
-            if self.choices:
-                item = replace(item, choices=self.choices)
-            if self.questions:
-                yield from (replace(item, question=question) for question in self.questions)
-            else:
-                yield item
+            return iter(self.source)
+        return asked(islice(self._in_memory(), self.options.limit), self.questions, self.choices)
 
     def _in_memory(self) -> Iterator[Item]:
         return _items(self._given, self.options)
@@ -89,7 +82,7 @@ def examples_in(given: Any, options: TableOptions, plain_ids: bool = False) -> l
     names = mapped or ANSWER_ROLES
     examples = []
     for item in example_items(given, options, "" if plain_ids else "example:"):
-        cells = {plain_name(name): as_text(cell) for name, cell in item.columns.items()}
+        cells = {plain_name(name): as_answer(cell) for name, cell in item.columns.items()}
         if answer := next(filter(None, (cells.get(plain_name(name)) for name in names)), None):
             examples.append(Example(item, answer))
     if not examples:
