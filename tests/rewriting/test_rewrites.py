@@ -10,8 +10,8 @@ from spacy.vocab import Vocab
 
 from wordsight import Wordsight
 from wordsight.errors import UsageError
-from wordsight.models.text.parsers.loading import load_parser
 from wordsight.models.text.parsers.dependencies import parse_of
+from wordsight.models.text.parsers.loading import load_parser
 from wordsight.reason.rewriting.search import score
 from wordsight.render.terminal import render_result
 from wordsight.settings import make_settings

@@ -20,7 +20,7 @@ from wordsight.jobs.engine import Engine
 from wordsight.jobs.rows import AnyRows, InputRows
 from wordsight.models.cached import embed_cached
 from wordsight.models.local.decoding import Floats
-from wordsight.models.local.matcher import unit_length
+from wordsight.models.local.embedding import unit_length
 from wordsight.models.protocols import Matcher
 from wordsight.observe.embedded import Embedded, embedded
 from wordsight.records import Item, Result, SeenImage, Trace
