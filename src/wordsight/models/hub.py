@@ -11,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from wordsight.activity import working
 from wordsight.errors import UsageError, first_line
 from wordsight.files.cache import cache_key
 from wordsight.files.tables.rows import locate
@@ -199,6 +200,7 @@ def _download(name: str, revision: str | None, optional: Sequence[str]) -> Path:
         with suppress(OSError):  # asking makes the cache remember that there is no such file
             hub.hf_hub_download(name, file, revision=revision)
     # The weights come last: their presence is what marks a download as finished.
-    for file in small + weights:
-        path = hub.hf_hub_download(name, file, revision=revision)
+    with working(f"downloading {name}"):
+        for file in small + weights:
+            path = hub.hf_hub_download(name, file, revision=revision)
     return Path(path).parent
