@@ -87,3 +87,11 @@ print(*filter(sys.modules.get, ["openvino", "sentencepiece", "torch", "transform
 """
     runs = [subprocess.check_output([sys.executable, "-c", script], text=True) for _ in range(2)]
     assert [run.split() for run in runs] == [["1", "openvino", "sentencepiece"], ["1"]]
+
+
+@pytest.mark.parametrize("length", [0.5, 2, np.nan])
+def test_vectors_of_another_length_are_refused(length):
+    model = ColourMatcher()
+    model.embed_images = lambda pixels: np.array([[length, 0]])
+    with pytest.raises(UsageError, match="length is not 1"):
+        image_vectors(model, [identify(PHOTOS[0])])

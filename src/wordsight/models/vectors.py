@@ -6,7 +6,7 @@ import numpy as np
 from PIL.Image import Resampling
 
 from wordsight.activity import working
-from wordsight.errors import RowError
+from wordsight.errors import RowError, UsageError
 from wordsight.files.cache import Store, cache_key
 from wordsight.files.images import PREPROCESSING_VERSION, Picture
 from wordsight.models.local.decoding import Floats
@@ -36,21 +36,18 @@ def image_vectors(
     with working("matcher", len(missing)):
         for read, pixels, errors in batches:
             found |= errors
-            fresh = {}
-            for picture, row in zip(
-                read, matcher.embed_images(pixels) if read else (), strict=True
-            ):
-                if np.abs(row).max() <= 1.001:
-                    fractions = np.rint(np.clip(row, -1, 1) * _ONE).astype("<i2")
-                    fresh[model + picture.sha256] = fractions.tobytes()
-                else:
-                    found[picture] = RowError(
-                        f"{matcher.name} gave a vector that is not of length 1"
-                    )
+            rows = zip(read, matcher.embed_images(pixels) if read else (), strict=True)
+            fresh = {model + picture.sha256: _packed(row, matcher.name) for picture, row in rows}
             store.put(fresh)
             stored |= fresh
     if stored:
         whole = np.frombuffer(b"".join(stored.values()), "<i2").reshape(len(stored), -1)
-        rows = np.multiply(whole, 1 / _ONE, dtype=np.float32)
-        found.update(zip(map(wanted.__getitem__, stored), rows, strict=True))
+        vectors = np.multiply(whole, 1 / _ONE, dtype=np.float32)
+        found.update(zip(map(wanted.__getitem__, stored), vectors, strict=True))
     return found
+
+
+def _packed(vector: Floats, model: str) -> bytes:
+    if not abs(np.linalg.norm(vector) - 1) < 0.02:
+        raise UsageError(f"{model} gave a vector whose length is not 1")
+    return np.rint(np.clip(vector, -1, 1) * _ONE).astype("<i2").tobytes()
