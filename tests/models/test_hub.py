@@ -59,6 +59,12 @@ def test_files_that_another_program_left_out_are_fetched(server, left_out):
     assert not server.fetched
 
 
+def test_a_file_that_a_model_does_not_have_is_asked_for_once(server):
+    first = find_checkpoint("some/model", ["absent.json"])
+    server.commits = set()
+    assert find_checkpoint("some/model", ["absent.json"]) == first
+
+
 def test_a_folder_without_its_tokenizer_is_refused(tmp_path):
     for file in ("config.json", "model.safetensors"):
         (tmp_path / file).write_text(FILES[file])

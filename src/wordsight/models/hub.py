@@ -4,7 +4,7 @@ import json
 import logging
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
@@ -196,11 +196,13 @@ def _download(name: str, revision: str | None, optional: Sequence[str]) -> Path:
         urls = [hub.hf_hub_url(name, file, revision=revision) for file in absent]
         size = sum(hub.get_hf_file_metadata(url).size or 0 for url in urls)
         log.info("Downloading %s (%.2f GB), once", name, size / 1e9)
-    for file in set(optional) - set(files):
-        with suppress(OSError):  # asking makes the cache remember that there is no such file
-            hub.hf_hub_download(name, file, revision=revision)
     # The weights come last: their presence is what marks a download as finished.
     with working(f"downloading {name}"):
         for file in small + weights:
             path = hub.hf_hub_download(name, file, revision=revision)
-    return Path(path).parent
+    folder = Path(path).parent
+    for file in set(optional) - set(files):  # the cache's own record that there is no such file
+        marks = folder.parents[1] / ".no_exist" / folder.name
+        marks.mkdir(parents=True, exist_ok=True)
+        (marks / file).touch()
+    return folder
