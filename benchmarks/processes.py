@@ -15,11 +15,11 @@ class Timing(NamedTuple):
     output: str
 
 
-def timed(*arguments: object) -> Timing:
-    """One Python process. A failure ends the benchmark."""
-    with tempfile.TemporaryDirectory() as cache, tempfile.TemporaryFile("w+") as errors:
+def timed(*arguments: object, cache: os.PathLike | None = None) -> Timing:
+    """One Python process. A failure ends the benchmark. `cache` replaces the empty one."""
+    with tempfile.TemporaryDirectory() as empty, tempfile.TemporaryFile("w+") as errors:
         command = [sys.executable, *map(str, arguments)]
-        environment = os.environ | {"WORDSIGHT_CACHE": cache}
+        environment = os.environ | {"WORDSIGHT_CACHE": str(cache or empty)}
         started = time.perf_counter()
         with subprocess.Popen(
             command, env=environment, stdout=subprocess.PIPE, stderr=errors
