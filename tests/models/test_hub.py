@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import httpx2
 import huggingface_hub as hub
 import pytest
+from huggingface_hub import constants, errors
 
 from wordsight import UsageError
 from wordsight.models.hub import PINNED, find_checkpoint
@@ -38,7 +39,7 @@ def server(tmp_path, monkeypatch):
         state.fetched.append(file)
         return str(path)
 
-    monkeypatch.setattr(hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr(hub, "list_repo_files", files)
     monkeypatch.setattr(hub, "hf_hub_download", download)
     monkeypatch.setattr(hub, "get_hf_file_metadata", lambda url: SimpleNamespace(size=1))
@@ -84,7 +85,7 @@ def test_a_default_model_is_pinned_and_any_other_commit_is_announced(server, cap
 def test_a_gated_model_says_to_log_in(server, monkeypatch):
     def refuse(*_, **__):
         response = httpx2.Response(401, request=httpx2.Request("GET", "http://localhost"))
-        raise hub.errors.GatedRepoError("401", response=response)
+        raise errors.GatedRepoError("401", response=response)
 
     monkeypatch.setattr(hub, "get_hf_file_metadata", refuse)
     with pytest.raises(UsageError, match=r"gated: accept its terms .*hf auth login"):
