@@ -10,7 +10,7 @@ import zlib
 from pathlib import Path
 
 from bag_of_words import BagOfWords
-from scripted import ScriptedModel
+from scripted import ColourMatcher, ScriptedModel
 
 from wordsight import Example, Item, Wordsight
 
@@ -43,7 +43,9 @@ def script(name):
         if request.reply_start == "A photo of":
             return {"a striped cat on a sofa.": 0.5}
         texts = dict.fromkeys(["tea", "hay", "fish", *map(str.lower, request.options)])
-        lots = {text: zlib.crc32(f"{name}{request.prompt}{text}".encode()) for text in texts}
+        is_blank = any(not isinstance(each.source, Path) for each in request.pictures)
+        asked = f"{name}{'blank' * is_blank}{request.prompt}"
+        lots = {text: zlib.crc32(f"{asked}{text}".encode()) for text in texts}
         return {text: (lot % 97 + 3) / 100 / len(texts) for text, lot in lots.items()}
 
     return odds
@@ -52,9 +54,12 @@ def script(name):
 def record(setup, hosted):
     models = {role: ScriptedModel(script(role), role) for role in ("llm", "second_llm", "vision")}
     models["llm"].hosted = hosted
+    matcher = ColourMatcher({"tea": "saddlebrown", "hay": "yellow"})
     observers = "caption,guided" if setup == "img2prompt" else "caption"
     options = {"observe": observers, "rq_alpha": 0, "rq_rho": 1.8, **SETUPS[setup]}
-    sight = Wordsight(**models, embedder=BagOfWords(), **options).use_examples(EXAMPLES)
+    sight = Wordsight(**models, embedder=BagOfWords(), matcher=matcher, **options).use_examples(
+        EXAMPLES
+    )
     return {
         name: {
             "prompts": [f"{call.model}: {call.prompt}" for call in result.trace.calls],

@@ -5,6 +5,10 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
+from wordsight.collection_fit import CollectionFit
 from wordsight.errors import RowError
 from wordsight.files.images import Picture, identify, sightings
 from wordsight.files.templates import Template
@@ -17,6 +21,7 @@ from wordsight.records import (
     ImageSource,
     Item,
     Observation,
+    Opinion,
     Reply,
     Rewrite,
     UsedExample,
@@ -32,7 +37,7 @@ class Proposal:
     scores: dict[str, float] = field(default_factory=dict)
 
 
-@dataclass
+@dataclass(eq=False)
 class Case:
     item: Item
     pictures: dict[int, Picture] = field(default_factory=dict)  # 0 is the left or only image
@@ -47,6 +52,13 @@ class Case:
     error: str | None = None
     template: Template | None = None  # in place of our own prompt for the LLM
     calibration: Calibration | None = None
+    collection: CollectionFit | None = None
+    vector: NDArray[np.float32] | None = None  # the matcher's
+    fits: dict[str, float] = field(default_factory=dict)  # by label, the matcher's log-odds
+    neighbours: list[UsedExample] = field(default_factory=list)  # the examples most like it
+    is_example: bool = False
+    opinions: list[Opinion] = field(default_factory=list)
+    roles: set[str] = field(default_factory=set)  # of the models that it used without a call
 
     def words(self) -> list[str]:
         """What was observed, one text for each image."""

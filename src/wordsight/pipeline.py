@@ -4,33 +4,42 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from wordsight.cases import Case, live, open_cases, unsettled
+from wordsight.cases import Case, live, note_sightings, open_cases, unsettled
 from wordsight.errors import UsageError
+from wordsight.files.results import flagged
 from wordsight.methods import method_for
 from wordsight.models.loading import Models
+from wordsight.models.own import ROLES
 from wordsight.observe.words import observe
-from wordsight.reason.examples.pool import ExamplePool
-from wordsight.reason.prompts import use_template
+from wordsight.reason.language import warn_of_language
+from wordsight.reason.prompts import use_template, warn_of_unread_text
 from wordsight.reason.steps import Context
 from wordsight.records import Item, Result, SeenImage, Trace
 from wordsight.settings import Settings
 
 
-def answer(
-    items: Sequence[Item], settings: Settings, models: Models, pool: ExamplePool | None
-) -> list[Result]:
-    method, context = method_for(settings, models), Context(settings, models, pool)
-    cases = open_cases(items, look=settings.parts.looks)
-    for case in live(cases):
-        case.error = _missing_input(case, method.name, settings)
-    use_template(cases, settings)
+def answer(items: Sequence[Item], context: Context) -> list[Result]:
+    method, cases = method_for(context), _opened(items, context.settings)
     open_questions = [case for case in cases if not case.item.choices]
     closed_questions = [case for case in cases if case.item.choices]
     for steps, group in (method.open, open_questions), (method.closed, closed_questions):
         for step in steps.observe, steps.pick_examples, steps.rewrite, steps.propose, steps.choose:
             if waiting := unsettled(group):
                 step(waiting, context)
-    return [_answered(case, method.name, settings, models) for case in cases]
+    note_sightings(cases)
+    warn_of_language(cases)
+    warn_of_unread_text(cases, context.settings.llm)
+    return [_answered(case, context.settings) for case in cases]
+
+
+def surveys(context: Context) -> bool:
+    return method_for(context).survey is not None
+
+
+def survey(items: Sequence[Item], context: Context) -> None:
+    """Learn from a sample of a run's rows, before any is answered."""
+    if step := method_for(context).survey:
+        step(live(_opened([item for item in items if item.choices], context.settings)), context)
 
 
 def describe(items: Sequence[Item], settings: Settings, models: Models) -> list[Result]:
@@ -38,49 +47,54 @@ def describe(items: Sequence[Item], settings: Settings, models: Models) -> list[
         raise UsageError("guided captions need a question: use them with ask, not describe")
     cases = open_cases(items, look=True)
     observe(live(cases), settings, models)
+    note_sightings(cases)
     return [_described(case, settings) for case in cases]
 
 
-def _missing_input(case: Case, method: str, settings: Settings) -> str | None:
+def _opened(items: Sequence[Item], settings: Settings) -> list[Case]:
+    cases = open_cases(items, look=settings.parts.looks)
+    for case in live(cases):
+        case.error = _missing_input(case, settings)
+    use_template(cases, settings)
+    return cases
+
+
+def _missing_input(case: Case, settings: Settings) -> str | None:
     item = case.item
     if not (item.question.strip() or item.choices):
         return "the row has no question"
     if settings.parts.needs_image and not case.pictures:
-        return f"the method {method} needs an image, with no description in its place"
+        return f"the method {settings.method} needs an image, with no description in its place"
     if settings.parts.words and not (case.pictures or item.description is not None or item.text):
         return "the row has no image, description or text"
     return None
 
 
-def _answered(case: Case, method: str, settings: Settings, models: Models) -> Result:
+def _answered(case: Case, settings: Settings) -> Result:
     if not (case.error or case.candidates):
         is_struck = case.proposals and case.item.struck
         case.error = "every candidate was struck" if is_struck else "no usable answer"
-    result = _result(case, method, models.names())
+    result = _result(case, settings.method, settings)
     if case.error:
         return result
     best = case.candidates[0]
     # Two identical options share their probability, and the answer has both shares.
     shares = [c.confidence for c in case.candidates if c.text == best.text]
     confidence = None if best.confidence is None else min(1.0, best.confidence * len(shares))
-    doubtful = (confidence or 0.0) < settings.min_confidence
-    return replace(
-        result,
-        answer=best.text,
-        confidence=confidence,
-        candidates=tuple(case.candidates),
-        needs_review=doubtful or result.needs_review,
+    answered = replace(
+        result, answer=best.text, confidence=confidence, candidates=tuple(case.candidates)
     )
+    return flagged(answered, settings.min_confidence)
 
 
 def _described(case: Case, settings: Settings) -> Result:
     if not (case.error or case.observations):
         case.error = "the row has no image"
-    result = _result(case, "describe", {"vision": settings.vision})
+    result = _result(case, "describe", settings)
     return replace(result, task="describe", description=None if case.error else case.words()[0])
 
 
-def _result(case: Case, method: str, names: dict[str, str]) -> Result:
+def _result(case: Case, method: str, settings: Settings) -> Result:
     item = case.item
     images = tuple(
         SeenImage(str(p.source.absolute()) if isinstance(p.source, Path) else None, p.sha256)
@@ -88,12 +102,13 @@ def _result(case: Case, method: str, names: dict[str, str]) -> Result:
     )
     trace = Trace(
         method=method,
-        models={role: name for role, name in names.items() if role != "vision" or images},
+        models=_models_used(case, settings),
         images=images,
         text=item.text,
         choices=item.choices,
         observations=tuple(case.observations),
-        examples=tuple(example.record for example in case.examples),
+        examples=tuple([example.record for example in case.examples] or case.neighbours),
+        opinions=tuple(case.opinions),
         rewrites=tuple(case.rewrites),
         calls=tuple(case.calls),
         cuts=tuple(dict.fromkeys(case.cuts)),
@@ -110,3 +125,10 @@ def _result(case: Case, method: str, names: dict[str, str]) -> Result:
         trace=trace,
         columns=item.columns,
     )
+
+
+def _models_used(case: Case, settings: Settings) -> dict[str, str]:
+    called = {call.model for call in case.calls}
+    roles = {role for role in ("llm", "second_llm") if getattr(settings, role) in called}
+    roles |= {"vision"} if called & {settings.vision, *settings.vision_models} else set()
+    return {role: getattr(settings, role) for role in ROLES if role in roles | case.roles}

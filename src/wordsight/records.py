@@ -32,6 +32,9 @@ class Item:
     definitions: tuple[tuple[str, str], ...] = ()  # choices, each with what it means
     warnings: tuple[str, ...] = ()  # what its reader could not get, such as a blank image cell
     answer_type: AnswerType | None = None  # of an open question
+    # For yes or no to one of several labels that may all apply: that one, and all of them.
+    tag: str = ""
+    tags: tuple[str, ...] = ()
     urls: tuple[str, ...] = ()  # of images that `files.downloads.fetched` has yet to put on disk
 
 
@@ -45,6 +48,7 @@ class Variable:
     definitions: tuple[tuple[str, str], ...] = ()  # labels, each with what it means
     column: str | None = None  # where a table has its known answers
     answer_type: AnswerType | None = None
+    tags: tuple[str, ...] = ()  # where its name is one of several labels that may all apply
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,12 +116,23 @@ class Candidate:
 
 @dataclass(frozen=True, slots=True)
 class Calibration:
-    """A label's score is its bias plus the weighted scores that the witnesses gave it."""
+    """A label's score is its bias plus the weighted scores that the scorers gave it."""
 
     examples: int  # how many the weights were fitted on
-    weights: Mapping[str, float]  # by witness
+    weights: Mapping[str, float]  # by scorer
     biases: Mapping[str, float]  # by label
     votes: Mapping[str, float] = field(default_factory=dict)  # the examples' score for each label
+    expected_accuracy: float | None = None  # from 0 to 1, by cross-validation on the examples
+
+
+@dataclass(frozen=True, slots=True)
+class Opinion:
+    """What one scorer said, or why it was not asked."""
+
+    scorer: str
+    weight: float | None = None
+    said: tuple[Candidate, ...] = ()  # its best few answers
+    skipped: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,6 +147,7 @@ class Trace:
     rewrites: tuple[Rewrite, ...] = ()
     calls: tuple[Call, ...] = ()
     cuts: tuple[str, ...] = ()  # whatever a model did not get: text, examples, frames, characters
+    opinions: tuple[Opinion, ...] = ()
     calibration: Calibration | None = None
     code_column: str | None = None  # where a codebook says that the user's own codes are
     variables: Mapping[str, "Result"] = field(default_factory=dict)  # of a codebook, by name

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from bag_of_words import BagOfWords
 from PIL import Image
-from scripted import ScriptedModel
+from scripted import ColourMatcher, ScriptedModel
 
 from wordsight import Wordsight
 
@@ -19,7 +19,12 @@ def make_sight(tmp_path, monkeypatch):
     def make(**options):
         llm = ScriptedModel({"cat": 0.7, "dog": 0.3}, "llm", identity="llm")
         vision = ScriptedModel({"a pet": 0.5}, "vision", identity="vision")
-        models = {"llm": llm, "vision": vision, "embedder": BagOfWords()}
+        models = {
+            "llm": llm,
+            "vision": vision,
+            "embedder": BagOfWords(),
+            "matcher": ColourMatcher(identity="colours"),
+        }
         return Wordsight(**models | {"method": "caption"} | options)
 
     return make

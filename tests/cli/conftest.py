@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 from PIL import Image
-from scripted import ScriptedModel
+from scripted import ColourMatcher, ScriptedModel
 
 from wordsight import api
 from wordsight.cli.main import run
@@ -19,13 +19,14 @@ def cli(tmp_path, monkeypatch, capsys):
         Image.new("RGB", (8, 8), colour).save(f"photos/{colour}.png")
     real = api.Wordsight
 
-    def command(*arguments, script=None, revision="1"):
+    def command(*arguments, script=None, revision="1", colours=None):
         llm = ScriptedModel(script, "llm", identity=f"llm {revision}")
         vision = ScriptedModel(script, "vision", identity="vision")
+        matcher = ColourMatcher(colours, identity=f"colours {colours}")
 
         class Scripted(real):
             def __init__(self, **options):
-                super().__init__(**options, llm=llm, vision=vision)
+                super().__init__(**options, llm=llm, vision=vision, matcher=matcher)
 
         monkeypatch.setattr(api, "Wordsight", Scripted)
         # A new cache each time shows what the journal alone remembers.

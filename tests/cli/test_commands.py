@@ -28,7 +28,8 @@ def test_ask_keeps_order_and_counts_everything(cli):
 
 def test_classify_never_shows_the_rows_own_label(cli):
     Path("t.csv").write_text("image,Caption,label\nphotos/red.png,best day,SECRET\n")
-    done = cli("classify", "t.csv", "--labels", 'a cat, "x, y"', "--column=text=Caption", "--json")
+    options = ("--labels", 'a cat, "x, y"', "--column=text=Caption", "--json")
+    done = cli("classify", "t.csv", *options, colours={"cat": "red"})
     (row,) = done.rows
     assert (row["answer"], row["label"]) == ("a cat", "SECRET")
     assert row["trace"]["choices"] == ["a cat", "x, y"]

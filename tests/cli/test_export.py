@@ -30,7 +30,7 @@ def test_a_correction_changes_its_own_question_alone(cli):
 
 
 def test_a_row_of_several_labels_is_summed_up_again(cli):
-    labels = ("--labels", "warm,cold", "--multi")
+    labels = ("--labels", "warm,cold", "--multi", "--question", "Is it {label}?")
     cli("classify", "photos", *labels, "-o", "o.jsonl", script={"yes": 0.9, "no": 0.1})
     review(0, "no")
     assert exported(cli, "id", "answer", "warm_answer", "reviewed")[:2] == [

@@ -89,17 +89,18 @@ def test_unusable_codebooks(cli, book, old, new, cause):
 
 def test_multi_judges_each_label_on_its_own(cli):
     command = ("classify", "photos", "--labels", "cat,eel,dog", "--multi", *OUTPUTS, "--json")
-    row = cli(*command, script=script).rows[0]
+    pets = {"cat": "blue", "dog": "blue"}
+    row = cli(*command, script=script, colours=pets).rows[0]
     assert (row["answer"], row["eel_answer"]) == ("cat|dog", "no")
     assert [each["confidence"] > 0.5 for each in row["candidates"]] == [True, True, False]
-    assert cli(*command, script=script).llm.requests == []
+    assert cli(*command, script=script, colours=pets).llm.requests == []
     assert cli("report", "o.jsonl", "-o", "o.html").status == 0
 
 
 def test_multi_learns_from_lists_of_labels(cli):
     command = ("classify", "photos/red.png", "--labels=cat,dog", "--multi", "--examples=e.csv")
     Path("e.csv").write_text('description,label\nx,Cat|dog\ny,none\nz,"cat, dog"\n')
-    row = cli(*command, "--select=random", "--json", script=script).rows[0]
+    row = cli(*command, "--select=random", "--effort=high", "--json", script=script).rows[0]
     used = row["trace"]["variables"]["dog"]["trace"]["examples"]
     assert sorted(each["answer"] for each in used) == ["no", "yes", "yes"]
     Path("e.csv").write_text("description,label\nx,cta\n")

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from PIL import Image
-from scripted import ScriptedModel
+from scripted import ColourMatcher, ScriptedModel
 
 from wordsight.api import Wordsight
 from wordsight.cli.main import run
@@ -25,7 +25,12 @@ class HashEmbedder:
 def llm(monkeypatch):
     """Set `llm.script` before running a command."""
     model, vision = ScriptedModel(), ScriptedModel({"a scene": 0.5})
-    models = {"llm": model, "vision": vision, "embedder": HashEmbedder()}
+    models = {
+        "llm": model,
+        "vision": vision,
+        "embedder": HashEmbedder(),
+        "matcher": ColourMatcher(),
+    }
     build = Wordsight.__init__
     monkeypatch.setattr(Wordsight, "__init__", lambda self, **given: build(self, **given | models))
     return model

@@ -3,7 +3,7 @@ from bag_of_words import BagOfWords
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
-from scripted import ScriptedModel
+from scripted import ColourMatcher, ScriptedModel
 
 from wordsight import Example, Item, UsageError, Wordsight
 from wordsight.cases import Case, Solved
@@ -17,7 +17,12 @@ PHOTO = Image.new("RGB", (8, 8), "red")
 
 def sight(llm=None, vision=None, **options):
     models = {"llm": ScriptedModel(llm, "llm"), "vision": ScriptedModel(vision, "vision")}
-    return Wordsight(**models, embedder=BagOfWords(), **options)
+    return Wordsight(**models, embedder=BagOfWords(), matcher=ColourMatcher(), **options)
+
+
+def sees(odds):
+    """A vision model that has no lean: of any other image, it says nothing."""
+    return lambda request: odds if request.pictures[0].source is PHOTO else {"nothing": 1}
 
 
 def answer(model, **fields):
@@ -38,13 +43,13 @@ def test_the_labels_spelling_changes_no_prompt(labels):
 
 @pytest.mark.parametrize("labels", [("US", "France"), ("A", "B"), ("Polish", "polish")])
 def test_case_that_means_something_is_kept(labels):
-    assert asked(sight().classify(PHOTO, labels))[0].scored[0].text == labels[0]
+    assert asked(sight(method="caption").classify(PHOTO, labels))[0].scored[0].text == labels[0]
 
 
 def test_the_llm_leads_on_posts_and_the_vision_model_on_photos():
-    model = sight({"cat": 0.8, "dog": 0.2}, {"cat": 0.2, "dog": 0.8, "a": 0.2, "b": 0.8})
-    assert model.classify(PHOTO, ["cat", "dog"]).answer == "dog"
-    assert model.classify(PHOTO, ["cat", "dog"], text="my pet").answer == "cat"
+    model = sight({"cat": 0.8, "dog": 0.2}, sees({"cat": 0.2, "dog": 0.8, "a": 0.2, "b": 0.8}))
+    assert model.classify(PHOTO, ["cat", "dog"], "Which pet?").answer == "dog"
+    assert model.classify(PHOTO, ["cat", "dog"], "Which pet?", text="mine").answer == "cat"
 
 
 def test_struck_choices():
@@ -82,16 +87,19 @@ def test_a_numbered_template_scores_a_labels_number_too():
     assert model.classify(None, ["neutral", "negative"], text="ugh").answer == "negative"
 
 
-def test_hundreds_of_labels_are_shortlisted_by_the_words_and_the_vision_models_guess():
+@pytest.mark.parametrize("method", ["caption", "direct"])
+def test_hundreds_of_labels_are_shortlisted_by_the_words_or_the_vision_models_guess(method):
     labels = [f"thing{n}" for n in range(300)]
-
-    def vision(request):
-        return {"thing250": 1} if request.reply_start == "A photo of" else {"thing299": 0.9}
-
-    result = sight({"thing299": 0.9}, vision, shortlist=15).classify(PHOTO, labels)
+    model = sight({"thing299": 0.9}, {"thing299": 0.9}, shortlist=15, method=method)
+    result = model.classify(PHOTO, labels)
     assert (result.answer, len(result.candidates)) == ("thing299", 15)
-    assert "thing250" in [each.text for each in result.candidates]
     assert "only the 15 nearest of 300 labels were scored" in result.trace.cuts
+
+
+def test_a_posts_shortlist_has_the_matchers_best_and_the_labels_nearest_its_text():
+    labels = [*(f"thing{n}" for n in range(300)), "red thing"]
+    result = sight(shortlist=10).classify(PHOTO, labels, text="thing250")
+    assert {"thing250", "red thing"} <= {each.text for each in result.candidates}
 
 
 @pytest.mark.parametrize(

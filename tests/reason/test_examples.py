@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from bag_of_words import BagOfWords
 from PIL import Image
-from scripted import ScriptedModel
+from scripted import ColourMatcher, ScriptedModel
 
 from wordsight import Example, Item, Wordsight
-from wordsight.reason.calibration.kernel_ridge import Electorate
+from wordsight.reason.calibration.kernel_ridge import Ridge
 from wordsight.reason.examples import pool as selection
 
 LABELS = ("good", "bad")
@@ -17,7 +17,9 @@ LABELS = ("good", "bad")
 def sight(examples, llm=None, hosted=False, **options):
     models = {"llm": ScriptedModel(llm, "llm"), "vision": ScriptedModel(name="vision")}
     models["llm"].hosted = hosted
-    return Wordsight(**models, embedder=BagOfWords(), **options).use_examples(examples)
+    return Wordsight(
+        **models, embedder=BagOfWords(), matcher=ColourMatcher(), **options
+    ).use_examples(examples)
 
 
 def photo(n):
@@ -58,7 +60,23 @@ def test_labels_take_turns_and_the_nearest_stands_last():
 def test_the_queried_item_is_never_its_own_example(method, select):
     pool = [Example(Item(f"e{n}", photo(n), question=f"Q{n}?"), "good") for n in range(4)]
     model = sight(pool, method=method, select=select, shots=9)
-    assert sorted(ids(answer(model, id="e0", image=photo(1), question="Q?"))) == ["e2", "e3"]
+    assert sorted(ids(answer(model, id="x", image=photo(1), question="Q?"))) == ["e0", "e2", "e3"]
+
+
+def test_an_id_alone_does_not_make_an_example_the_row_itself(tmp_path):
+    for name, colour in ("a.png", "red"), ("b.png", "blue"), ("edited/a.png", "darkred"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        photo(colour).save(tmp_path / name)
+    model = sight([Example(Item("1", tmp_path / "a.png"), "good")], shots=1)
+    assert ids(answer(model, id="1", image=tmp_path / "b.png")) == ["1"]
+    assert ids(answer(model, id="1", image=tmp_path / "edited/a.png")) == []
+
+
+def test_choices_in_another_order_share_one_calibration():
+    model = sight(posts(20))
+    rows = [Item(text="sun", choices=LABELS), Item(text="sun too", choices=LABELS[::-1])]
+    assert [result.answer for result in model.run(rows)] == ["good", "good"]
+    assert sum(" w7" in request.prompt for request in model.models.llm.requests) == 1
 
 
 def test_only_examples_that_may_be_shown_are_described(monkeypatch):
@@ -94,15 +112,6 @@ def test_votes_teach_labels_that_the_llm_cannot_read():
     assert "w1" not in result.trace.calls[0].prompt
 
 
-def test_votes_go_by_the_images_features():
-    model = sight([Example(Item(f"e{n}", photo(n)), LABELS[n > 9]) for n in range(20)])
-    model.models.vision.embed_pictures = lambda pictures: {
-        each: np.array([each.source.getpixel((0, 0))[0], 1.0]) for each in pictures
-    }
-    assert answer(model, image=photo(200)).answer == "bad"
-    assert answer(model, image=photo(0)).answer == "good"
-
-
 def test_an_items_own_label_has_no_bearing_on_its_answer():
     pool = posts(20)
     flipped = [replace(pool[0], answer="bad"), *pool[1:]]
@@ -111,16 +120,16 @@ def test_an_items_own_label_has_no_bearing_on_its_answer():
     assert (one.trace.calibration.examples, "e0" in ids(one)) == (19, False)
 
 
-def test_leaving_one_out_equals_fitting_without_it():
-    points = np.random.default_rng(0).normal(size=(12, 5)).astype(np.float32)
-    electorate, answers = Electorate([list(points)]), np.eye(2)[np.arange(12) % 2]
-    others = np.arange(12) != 3
-    kernel = electorate.likeness([list(points)])
-    inverse = np.linalg.inv(kernel[np.ix_(others, others)] + np.eye(11))
-    _, held_out = electorate.ballots(answers, np.ones(12, bool))
-    assert held_out[3] == pytest.approx(kernel[3, others] @ inverse @ (answers[others] - 0.5))
-    ballots, _ = electorate.ballots(answers[others], others)
-    assert ballots == pytest.approx(inverse @ (answers[others] - answers[others].mean(axis=0)))
+@pytest.mark.parametrize("features", [5, 30])
+def test_leaving_one_out_equals_fitting_without_it(features):
+    points = np.random.default_rng(0).normal(size=(12, features))
+    answers, others = np.eye(2)[np.arange(12) % 2], np.arange(12) != 3
+    kernel = points @ points[others].T
+    expected = kernel[3] @ np.linalg.solve(kernel[others] + np.eye(11), answers[others])
+    assert Ridge(points, 1.0).left_out(answers)[3] == pytest.approx(expected)
+    assert points[3] @ Ridge(points[others], 1.0).weights(answers[others]) == pytest.approx(
+        expected
+    )
 
 
 def test_the_cost_of_fitting_is_bounded_and_paid_once():

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 from PIL import Image
-from scripted import ScriptedModel
+from scripted import ColourMatcher, ScriptedModel
 
 from wordsight import Wordsight
 from wordsight.files.inputs import Source
@@ -28,7 +28,7 @@ def photos(tmp_path, monkeypatch):
 @pytest.fixture
 def models():
     odds = {"cat": 0.6, "dog": 0.3, "yes": 0.6, "no": 0.3}
-    return {"llm": ScriptedModel(odds), "vision": ScriptedModel(odds)}
+    return {"llm": ScriptedModel(odds), "vision": ScriptedModel(odds), "matcher": ColourMatcher()}
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 from scripted import ScriptedModel
 
 from wordsight.errors import UsageError
-from wordsight.reason.papers.ensemble import Vote, heuristics, normalised
+from wordsight.reason.voting import Vote, heuristics, normalised
 from wordsight.records import Example, Item
 
 PHOTOS = Path(__file__).parents[2] / "examples"

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 from PIL import Image
 from playwright.sync_api import sync_playwright
-from scripted import ScriptedModel
+from scripted import ColourMatcher, ScriptedModel
 
 from wordsight import Wordsight
 from wordsight.files.corrections import Corrections
@@ -51,7 +51,11 @@ def sight():
         seen = "fox" if "fox" in asked else "cat"
         return {"cat": 0.02, "fox": 0.02, "dog": 0.02, "animal": 0.02, "thing": 0.01, seen: 0.9}
 
-    return Wordsight(vision=ScriptedModel(vision, "eyes"), llm=ScriptedModel(llm, "reader"))
+    return Wordsight(
+        vision=ScriptedModel(vision, "eyes"),
+        llm=ScriptedModel(llm, "reader"),
+        matcher=ColourMatcher(),
+    )
 
 
 @pytest.fixture

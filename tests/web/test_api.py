@@ -41,7 +41,7 @@ def test_the_api_answers_as_python_does(serve, sight, post, cat):
     assert (result.candidates, result.trace.calls) == (expected.candidates, expected.trace.calls)
     assert post(site, "describe").json()["description"] == "A photo of a cat on a rug"
     for labels in ("thing, animal", "thing|animal", ["thing", "animal"]):
-        row = post(site, "classify", labels=labels).json()
+        row = post(site, "classify", labels=labels, text="purring").json()
         assert (row["answer"], row["trace"]["choices"]) == ("animal", ["thing", "animal"])
 
 

@@ -13,6 +13,7 @@ from wordsight.evaluation.grading import graded, mark_in, prediction_in, summari
 from wordsight.evaluation.metrics.marks import Mark
 from wordsight.evaluation.own_data import variable_of
 from wordsight.files.results import flagged
+from wordsight.jobs.collection import Learner, after_survey, sample_of
 from wordsight.jobs.engine import Engine
 from wordsight.records import Example, Item, Result
 from wordsight.runs.windows import Work
@@ -42,8 +43,11 @@ class Evaluation:
     def answer(self, items: Iterable[Item]) -> Iterator[Result]:
         """In the items' order, though each fold's items are batched on their own."""
         if not self._by_fold:
-            return self._engine.in_windows(self._work, items)
+            answer = partial(self._engine.in_windows, self._work)
+            return after_survey(answer, [Learner(self._work)], lambda: self.items, None, items)
         folds = {item_id: case.fold for item_id, case in self._cases.items()}
+        for fold, taught in self._by_fold.items():
+            Learner(taught).survey(sample_of(i for i in self.items if folds[i.id] == fold))
         work = partial(_answer_fold, self._by_fold, folds)
         return self._engine.in_windows(work, items, lambda item: folds[item.id])
 

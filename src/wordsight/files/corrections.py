@@ -107,7 +107,7 @@ class Corrections:
 
     def _evidence(self, result: Result, images: Sequence[Path | bytes | None]) -> Row:
         """The images if all are at hand; and the words, unless those images give them again."""
-        observations = result.trace.observations
+        observations = [each for each in result.trace.observations if each.kind != "match"]
         sides = len({each.image for each in observations})
         at_hand = [image for image in images if image is not None]
         if len(at_hand) < max(sides, len(result.trace.images)):

@@ -19,7 +19,8 @@ from wordsight.jobs.rows import AnyExamples, example_items, examples_in, held
 from wordsight.models.loading import Models
 from wordsight.models.own import own_models
 from wordsight.reason.examples.pool import ExamplePool
-from wordsight.reason.labels.spelling import plain_label, spoken
+from wordsight.reason.spelling import plain_label, spoken
+from wordsight.reason.steps import Context
 from wordsight.records import Example, Item, Result
 from wordsight.runs.cluster import run_on_ray
 from wordsight.runs.tally import counted
@@ -30,10 +31,24 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
+class Answering:
+    """The work of answering a window of rows."""
+
+    context: Context
+
+    def __call__(self, items: Sequence[Item]) -> list[Result]:
+        return pipeline.answer(items, self.context)
+
+    def for_other_rows(self) -> "Answering":
+        """It keeps what the examples taught, but not what any rows did."""
+        return Answering(replace(self.context, collections={}))
+
+
+@dataclass(frozen=True)
 class Taught:
     """The work of answering, and the examples that it learns from."""
 
-    work: Work
+    work: Answering
     examples: Sequence[Example]
 
 
@@ -87,13 +102,13 @@ class Engine:
             examples = self.examples(table, question)
             examples = _with_labels(examples, labels) if labels else examples
             self._taught[key] = Taught(self.answering(examples), examples)
-        return self._taught[key]
+        return replace(self._taught[key], work=self._taught[key].work.for_other_rows())
 
-    def answering(self, examples: Sequence[Example] = ()) -> Work:
+    def answering(self, examples: Sequence[Example] = ()) -> Answering:
         items = fetched(self.described(each.item) for each in examples)
         described = [Example(item, e.answer) for item, e in zip(items, examples, strict=True)]
         pool = ExamplePool(described, self.settings, self.models) if described else None
-        return partial(pipeline.answer, settings=self.settings, models=self.models, pool=pool)
+        return Answering(Context(self.settings, self.models, pool))
 
     def describing(self) -> Work:
         return partial(pipeline.describe, settings=self.settings, models=self.models)

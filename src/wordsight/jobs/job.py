@@ -13,6 +13,7 @@ from wordsight.errors import UsageError
 from wordsight.files.results import flagged, one_per_question
 from wordsight.files.tables.writing import check_room
 from wordsight.jobs import estimate as costs
+from wordsight.jobs.collection import after_survey
 from wordsight.jobs.engine import Engine
 from wordsight.jobs.options import Outputs, as_paths
 from wordsight.jobs.plans import Plan
@@ -21,7 +22,7 @@ from wordsight.runs.fingerprints import revisions, run_setup
 from wordsight.runs.journal import journal_path
 from wordsight.runs.outputs import check_names
 from wordsight.runs.progress import progress
-from wordsight.runs.resume import ResumableRun
+from wordsight.runs.resume import Answerer, ResumableRun
 from wordsight.runs.tally import Tally, counted
 from wordsight.runs.windows import run_here
 
@@ -90,12 +91,11 @@ class Job(Iterator[Result]):
         if not self.size:
             raise UsageError("there are no rows to save")
         engine = self._engine
-        answer = partial(engine.in_windows, self._plan.work)
         finish = partial(flagged, min_confidence=engine.settings.min_confidence)
         with self._resumable(outputs, overwrite) as run:
             run.check_rows(self._items(), self.size, bool(self._plan.rows.options.limit))
             with progress(self.size) as advance:
-                self.tally = run.complete(self._items(), answer, advance, finish)
+                self.tally = run.complete(self._items(), self._answerer(run), advance, finish)
             yield run
         log.info("Wrote %s.", ", ".join(map(str, outputs)))
 
@@ -127,7 +127,13 @@ class Job(Iterator[Result]):
         """It must not refer to the job, or a half-read run would outlive it."""
         if self._plan.rows.source:
             _ = self.size  # checks the whole file first
-        return self._engine.in_windows(self._plan.work, self._items())
+        return iter(self._answerer(None)(self._items()))
+
+    def _answerer(self, run: ResumableRun | None) -> Answerer:
+        engine, plan = self._engine, self._plan
+        learners = plan.learners if plan.rows.can_be_read_again else ()
+        all_rows = partial(map, engine.described, plan.rows)
+        return partial(after_survey, partial(engine.in_windows, plan.work), learners, all_rows, run)
 
     def _check(self, outputs: Sequence[Path], overwrite: bool) -> None:
         source = self._plan.rows.source

@@ -12,7 +12,8 @@ from wordsight.errors import UsageError
 from wordsight.files.coded import coded_rows, tagged_rows
 from wordsight.files.inputs import TableOptions
 from wordsight.files.tables.rows import folded
-from wordsight.jobs.engine import Engine
+from wordsight.jobs.collection import Learner
+from wordsight.jobs.engine import Engine, Taught
 from wordsight.jobs.labels import allowed_answers, label_list, warn_of_numbers
 from wordsight.jobs.rows import AnyRows, InputRows
 from wordsight.records import Example, Variable
@@ -34,6 +35,7 @@ class Plan:
     asked: Mapping[str, Any] = field(default_factory=dict)  # see `asked_of_rows`
     task: str = "answer"
     files: Sequence[Path] = ()  # further inputs, which no output may replace
+    learners: Sequence[Learner] = ()  # the parts of `work` that may learn from the rows
 
 
 def describe(engine: Engine, given: AnyRows, table: TableOptions) -> Plan:
@@ -55,7 +57,7 @@ def ask(
         raise UsageError(f"give a question{where if columns else ' in quotes after the input'}")
     engine.check_labels(choices)
     taught = engine.taught(table, questions[0] if len(questions) == 1 else "")
-    return Plan(rows, taught.work, taught.examples, asked_of_rows(questions, choices))
+    return _taught_plan(rows, taught)
 
 
 def classify(
@@ -67,7 +69,12 @@ def classify(
     rows = InputRows(given, table, [question] if question else [], labels)
     engine.check_labels(labels)
     taught = engine.taught(table, question, labels)
-    return Plan(rows, taught.work, taught.examples, asked_of_rows(rows.questions, labels))
+    return _taught_plan(rows, taught)
+
+
+def _taught_plan(rows: InputRows, taught: Taught) -> Plan:
+    asked = asked_of_rows(rows.questions, rows.choices)
+    return Plan(rows, taught.work, taught.examples, asked, learners=[Learner(taught.work)])
 
 
 def tag(
@@ -83,9 +90,9 @@ def tag(
     rows = InputRows(given, table, [question] if question else [], labels)
     examples = engine.examples(table, question)
     variables = label_variables(labels, question)
-    work = coding(engine, variables, tagged_rows(variables, examples))
+    work, learners = coding(engine, variables, tagged_rows(variables, examples))
     asked = asked_of_rows(rows.questions, variables=sorted(labels))
-    return Plan(rows, partial(answer_tags, work, question), examples, asked)
+    return Plan(rows, partial(answer_tags, work, question), examples, asked, learners=learners)
 
 
 def code(
@@ -97,22 +104,24 @@ def code(
         log.info("%s: %s.", name, counted(len(known), "coded row"))
     # With their variable's name, so that a code that moves to another column counts as a change.
     examples = [Example(e.item, f"{name} {e.answer}") for name, each in coded.items() for e in each]
-    return Plan(
-        rows, coding(engine, variables, coded), examples, asked_of_rows(variables=variables)
-    )
+    work, learners = coding(engine, variables, coded)
+    return Plan(rows, work, examples, asked_of_rows(variables=variables), learners=learners)
 
 
-def coding(engine: Engine, variables: Sequence[Variable], coded: Coded) -> Work:
+def coding(
+    engine: Engine, variables: Sequence[Variable], coded: Coded
+) -> tuple[Work, list[Learner]]:
     """Variables with no examples go in one batch, where they share the reading of an image."""
-    groups: list[tuple[Work, Sequence[Variable]]] = []
+    learners = []
     if untaught := [each for each in variables if not coded.get(each.name)]:
-        groups.append((engine.answering(), untaught))
+        learners.append(Learner(engine.answering(), untaught))
     for each in variables:
         engine.check_labels(each.labels)
         if known := coded.get(each.name):
             examples = [Example(asking(each, e.item), e.answer) for e in known]
-            groups.append((engine.answering(examples), [each]))
-    return partial(answer_variables, variables, groups)
+            learners.append(Learner(engine.answering(examples), [each]))
+    groups = [(each.work, each.variables) for each in learners]
+    return partial(answer_variables, variables, groups), learners
 
 
 def without_questions(table: TableOptions) -> TableOptions:

@@ -46,6 +46,10 @@ class InputRows:
     def skipped(self) -> Counter[str]:
         return self.source.skipped if self.source else Counter()
 
+    @property
+    def can_be_read_again(self) -> bool:
+        return not isinstance(self._given, Iterator)
+
     def hold(self) -> None:
         """Keep rows that come one at a time, so that they can be read again."""
         if isinstance(self._given, Iterator):

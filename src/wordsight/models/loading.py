@@ -26,7 +26,6 @@ class Models:
         self.settings = settings
         self.finders = Finders(settings)
         self.aids = Aids(settings)
-        self.embeds = False  # set by whatever will use the embedder: examples, or a shortlist
         self._own = own
         vars(self).update(own_models(own))  # each stands in for the property of its name
 
@@ -46,18 +45,15 @@ class Models:
         return Budget(*limits) if self._on_server else None
 
     @property
-    def _hosted(self) -> bool:
-        return self.settings.llm.startswith(PREFIX)
+    def hosted(self) -> set[str]:
+        """The roles whose models are a server's. No model is found to tell."""
+        own = [role for role in ("llm", "vision") if role in self._own]
+        return {*self._on_server, *(role for role in own if getattr(self, role).hosted)}
 
     def names(self) -> dict[str, str]:
-        """The models that the method uses, by role."""
+        """The main models that the method may ask, by role."""
         parts = self.settings.parts
-        used = {
-            "vision": parts.vision_answers or (parts.words and self._observes_with_vision),
-            "llm": parts.llm_answers,
-            "second_llm": self.settings.effort == "high" and parts.llm_answers and not self._hosted,
-            "embedder": self.embeds or (parts.llm_answers and bool(self.settings.rewrites)),
-        }
+        used = {"vision": parts.looks, "llm": parts.llm_answers}
         return {role: getattr(self.settings, role) for role, is_used in used.items() if is_used}
 
     def identities(self) -> dict[str, str]:
@@ -81,7 +77,7 @@ class Models:
 
     @cached_property
     def llm(self) -> LanguageModel:
-        if self._hosted and self.budget:
+        if "llm" in self._on_server and self.budget:
             return ServerModel(self.settings, self.settings.llm, "llm", self.budget)
         return local_llm(self.settings.llm, self.settings)
 

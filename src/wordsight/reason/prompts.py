@@ -8,7 +8,7 @@ from wordsight.cases import Case, Solved
 from wordsight.errors import RowError
 from wordsight.files.templates import Template, load_template
 from wordsight.models.protocols import LanguageModel, Request
-from wordsight.reason.labels.spelling import plain_label, spoken
+from wordsight.reason.spelling import plain_label, spoken
 from wordsight.reason.truncate import fitted
 from wordsight.records import Candidate, Item
 from wordsight.settings import Settings
@@ -74,6 +74,19 @@ def vision_prompt(case: Case, listed: bool = True) -> str:
     return f"{lead}{meanings}{question_of(item)}\nOptions: {options}."
 
 
+def warn_of_unread_text(cases: Sequence[Case], llm: str) -> None:
+    """Where the LLM was not asked, nothing read what the vision model left of a row's text."""
+    for case in cases:
+        if case.error or not case.item.text or any(call.model == llm for call in case.calls):
+            continue
+        if not (case.calls or "embedder" in case.roles):
+            case.warnings.append("The text was not read: only the image was.")
+        elif len(flatten(case.item.text)) > VISION_TEXT_CHARACTERS:
+            case.warnings.append(
+                f"Only {VISION_TEXT_CHARACTERS:,} characters of the text were read."
+            )
+
+
 def lettered_prompt(case: Case) -> str | None:
     """The question as in an exam, about the image alone. None where letters cannot serve."""
     words, meanings = offered(case), dict(case.item.definitions)
@@ -131,6 +144,7 @@ def _templated(case: Case, llm: LanguageModel, template: Template, question: str
     for slot in "text", "image":
         if evidence[slot] and slots.isdisjoint({slot} if slot == "text" else {slot, "left"}):
             case.cuts.append(f"the template has no place for the {slot}")
+            case.warnings.append(f"The template has no place for the {slot}.")
 
     def filled(text: str, each: Case, own: Mapping[str, str], asked: str, most: int | None) -> str:
         sides = [flatten(side)[:most] for side in each.words()]

@@ -1,14 +1,16 @@
 """The one place where scores become ranked candidates, for open questions and labels alike."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from wordsight.cases import Case, Proposal
 from wordsight.reason.answers import is_struck
 from wordsight.reason.probabilities import log_sum, softmax
-from wordsight.records import Candidate
+from wordsight.records import Candidate, Opinion
 
-VISION, LLM = "vision", "llm"
+MATCHER, VISION, LLM, VOTES, COLLECTION = "matcher", "vision", "llm", "votes", "collection"
+ANSWERS_NOTED = 3
 
 
 def rank(
@@ -21,17 +23,34 @@ def rank(
 
     A struck answer keeps its share, so striking makes no other answer surer.
     """
-    scores = [(biases or {}).get(proposal.text, 0.0) for proposal in case.proposals]
-    for scorer, weight in weights.items():
-        for n, logprob in enumerate(_logprobs(case.proposals, scorer)):
-            scores[n] += weight * logprob
+    scores = weighted_scores(case.proposals, weights, biases or {})
+    listed = Counter(case.item.choices)
     shares = zip(softmax(scores) if scores else (), case.proposals, strict=True)
     candidates = []
     for share, proposal in sorted(shares, key=lambda pair: -pair[0]):
-        copies = case.item.choices.count(proposal.text) or 1  # identical options are all kept
+        copies = listed[proposal.text] or 1  # identical options are all kept
         if not _is_ruled_out(case, proposal.text):
             candidates += [Candidate(proposal.text, total * share / copies)] * copies
     return candidates
+
+
+def weighted_scores(
+    proposals: Sequence[Proposal], weights: Mapping[str, float], biases: Mapping[str, float]
+) -> list[float]:
+    scores = [biases.get(proposal.text, 0.0) for proposal in proposals]
+    for scorer, weight in weights.items():
+        for n, logprob in enumerate(logprobs_of(proposals, scorer)):
+            scores[n] += weight * logprob
+    return scores
+
+
+def scorers_of(case: Case) -> set[str]:
+    return {scorer for proposal in case.proposals for scorer in proposal.scores}
+
+
+def opinion_of(case: Case, scorer: str, weight: float) -> Opinion:
+    """How the scorer alone would rank the proposals."""
+    return Opinion(scorer, weight, tuple(rank(case, {scorer: 1.0})[:ANSWERS_NOTED]))
 
 
 def rank_by(case: Case, scorer: str) -> list[Candidate]:
@@ -45,7 +64,7 @@ def belief(case: Case, scorer: str) -> float:
     return math.exp(log_sum(given)) if given else 0.0
 
 
-def _logprobs(proposals: Sequence[Proposal], scorer: str) -> list[float]:
+def logprobs_of(proposals: Sequence[Proposal], scorer: str) -> list[float]:
     given = [each.scores[scorer] for each in proposals if scorer in each.scores]
     # An answer that a model did not think of is half as likely as its least likely one.
     floor = min(given, default=0.0) - math.log(2)

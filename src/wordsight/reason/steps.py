@@ -1,14 +1,20 @@
 """What a step is, and how steps are put together."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TypeAlias
 
 from wordsight.cases import Case, unsettled
+from wordsight.collection_fit import CollectionFit
+from wordsight.files.cache import cache_key
 from wordsight.models.loading import Models
 from wordsight.observe.guided import guide
 from wordsight.observe.words import observe
+from wordsight.reason.calibration.calibrator import Calibrator
+from wordsight.reason.examples.by_task import TrainingSet
 from wordsight.reason.examples.pool import ExamplePool
+from wordsight.records import Item
 from wordsight.settings import Settings
 
 
@@ -19,6 +25,16 @@ class Context:
     settings: Settings
     models: Models
     pool: ExamplePool | None = None
+    # What has been fitted: on the pool, and by `task_key` on the run's own photos.
+    calibrators: dict[tuple[TrainingSet, str], Calibrator | None] = field(default_factory=dict)
+    collections: dict[str, CollectionFit | None] = field(default_factory=dict)
+
+
+def task_key(item: Item) -> str:
+    return _key(item.question, item.choices, item.definitions)
+
+
+_key = lru_cache(maxsize=1024)(cache_key)
 
 
 # Adds evidence to a batch of cases. A case with candidates or an error goes to no further step.
@@ -47,6 +63,7 @@ def only(wanted: Callable[[Case], object], step: Step) -> Step:
 
 
 def put_into_words(cases: Sequence[Case], context: Context) -> None:
+    cases = [case for case in cases if not case.observations]
     observe(cases, context.settings, context.models)
     guide(unsettled(cases), context.settings, context.models)
 

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterator
 
-from wordsight.records import Call, Reply, Result, Rewrite
+from wordsight.records import Call, Opinion, Reply, Result, Rewrite
 from wordsight.render.plain import one_line, printable
 
 _BOLD, _DIM, _RED, _RESET = "\x1b[1m", "\x1b[2m", "\x1b[31m", "\x1b[0m"
@@ -37,7 +37,10 @@ def _explanation(result: Result) -> Iterator[str]:
     yield one_line(f"Method: {trace.method} ({models})")
     if trace.text:
         yield one_line(f"Text: {trace.text}")
-    for seen in trace.observations:
+    if matches := [each for each in trace.observations if each.kind == "match"]:
+        fitting = ", ".join(f'"{each.text}"{_percent(each.score)}' for each in matches)
+        yield one_line(f"Best-fitting phrases ({matches[0].model}): {fitting}")
+    for seen in (each for each in trace.observations if each.kind != "match"):
         side = ", right image" if seen.image else ""
         # A whole sentence is always unlikely, which would read as doubt.
         score = "" if seen.score is None or seen.kind == "caption" else f" [{seen.score:.2f}]"
@@ -49,8 +52,11 @@ def _explanation(result: Result) -> Iterator[str]:
     yield from map(_rewrite, trace.rewrites)
     for call in trace.calls:
         yield from _call(call)
+    yield from map(_opinion, trace.opinions)
     if fit := trace.calibration:
-        yield f"Calibrated on {fit.examples:,} examples:"
+        expected = fit.expected_accuracy
+        outlook = "" if expected is None else f", expecting {expected:.0%} right"
+        yield f"Calibrated on {fit.examples:,} examples{outlook}:"
         for name, values in ("weights", fit.weights), ("biases", fit.biases), ("votes", fit.votes):
             listed = ", ".join(f"{key} {value:+.2f}" for key, value in values.items())
             yield one_line(f"  {name}: {listed or 'none'}")
@@ -59,6 +65,13 @@ def _explanation(result: Result) -> Iterator[str]:
         yield one_line(f"Candidates: {ranked}")
     for cut in trace.cuts:
         yield one_line(f"Cut: {cut}")
+
+
+def _opinion(opinion: Opinion) -> str:
+    if opinion.skipped:
+        return f"Not asked: {opinion.scorer}, as {opinion.skipped}"
+    said = ", ".join(each.text + _percent(each.confidence) for each in opinion.said)
+    return one_line(f"Scorer {opinion.scorer} (weight {opinion.weight:.2f}): {said}")
 
 
 def _rewrite(rewrite: Rewrite) -> str:

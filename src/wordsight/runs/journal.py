@@ -101,6 +101,7 @@ class Journal:
             release = self.note("release") or release  # that of the oldest answer
         else:
             self._database.execute("DELETE FROM answers")
+            self._database.execute("DELETE FROM notes WHERE name = 'learnt'")
             self._database.execute("DELETE FROM last_run")
         self.set_notes(version=FORMAT_VERSION, release=release, setup=setup, finished=False)
 

@@ -121,6 +121,14 @@ class ResumableRun:
                 journal.finish()
         return self.tally
 
+    def kept(self, name: str) -> Any:
+        """What `keep` was given in a run whose answers this one goes on from."""
+        return (self._journal.note("learnt") or {}).get(name)
+
+    def keep(self, name: str, value: object) -> None:
+        for journal in self._journals:
+            journal.set_notes(learnt=(journal.note("learnt") or {}) | {name: value})
+
     def results(self, held: bool = False) -> Iterator[Result]:
         return map(from_row, self._journal.rows(held))
 

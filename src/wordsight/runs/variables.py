@@ -11,12 +11,13 @@ YES, NO = "yes", "no"
 
 def label_variables(labels: Sequence[str], question: str = "") -> list[Variable]:
     """A yes-or-no variable for each label. `{label}` in the question marks the label's place."""
+    tags = () if question else tuple(labels)  # the matcher knows labels, but reads no question
     if "{label}" not in question:
         question = (
             f'{question} Is "{{label}}" a right answer?' if question else "Does this show {label}?"
         )
     return [
-        Variable(label, question.replace("{label}", label.replace("_", " ")), (YES, NO))
+        Variable(label, question.replace("{label}", label.replace("_", " ")), (YES, NO), tags=tags)
         for label in labels
     ]
 
@@ -28,6 +29,8 @@ def asking(variable: Variable, item: Item) -> Item:
         choices=variable.labels,
         definitions=variable.definitions,
         answer_type=variable.answer_type,
+        tag=variable.name if variable.tags else "",
+        tags=variable.tags,
     )
 
 
@@ -56,7 +59,9 @@ def gathered(answers: Mapping[str, Result]) -> Result:
     results = list(answers.values())
     first = results[0]
     parts = {name: replace(result, columns={}) for name, result in answers.items()}
-    shared = replace(first.trace, choices=(), examples=(), rewrites=(), calls=(), code_column=None)
+    shared = replace(
+        first.trace, choices=(), examples=(), rewrites=(), calls=(), opinions=(), code_column=None
+    )
     trace = replace(shared, variables=parts)
     warnings = tuple(dict.fromkeys(each for result in results for each in result.warnings))
     row = Result(first.id, first.image, "ok", warnings=warnings, trace=trace, columns=first.columns)

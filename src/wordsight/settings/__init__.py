@@ -28,8 +28,10 @@ class Settings(LabellingSettings, ObserverSettings, MethodSettings):
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
-    effort: Literal["normal", "high"] = Field(
-        "normal", description="high puts doubtful open questions to a second, larger LLM too."
+    effort: Literal["low", "normal", "high"] = Field(
+        "normal",
+        description="low asks only the quickest model, normal asks others where they can change "
+        "the answer, and high asks all.",
     )
     decode: Literal["score", "generate"] = Field(
         "score", description="Score the allowed answers, or generate a reply and match it to them."

@@ -2,8 +2,6 @@
 
 from pydantic import BaseModel, Field
 
-DEFAULT_CALIBRATION = 600
-
 
 class LabellingSettings(BaseModel, defer_build=True):
     template: str | None = Field(
@@ -14,9 +12,7 @@ class LabellingSettings(BaseModel, defer_build=True):
     calibrate: int | None = Field(
         None,
         ge=0,
-        le=2000,
-        description="Fit the labels' scores on at most this many examples. "
-        f"By default {DEFAULT_CALIBRATION}, or with a server 0.",
+        description="Learn from at most this many examples. By default all, or with a server 0.",
     )
     shortlist: int = Field(
         50, ge=2, description="Of more labels than this, score only this many: the nearest."

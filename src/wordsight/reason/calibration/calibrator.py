@@ -1,146 +1,139 @@
-"""Learn from a sample of examples how far to trust each witness, and each label's bias."""
+"""What a question's examples teach: their votes, each scorer's weight and each label's bias."""
 
-import logging
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wordsight.cases import Case, Solved
+from wordsight.cases import Case
 from wordsight.models.loading import Models
-from wordsight.reason.calibration.kernel_ridge import Electorate, Matrix, views
-from wordsight.reason.calibration.logistic import fit_weights
-from wordsight.reason.calibration.sample import FEWEST_EXAMPLES, Lesson
-from wordsight.reason.examples.opened import AT_ONCE, SolvedItems
-from wordsight.reason.labels.spelling import plain_label
-from wordsight.reason.labels.weights import VOTES, default_weights
+from wordsight.reason.calibration.kernel_ridge import Matrix, Space, View, views
+from wordsight.reason.calibration.supervised import (
+    ScoredExamples,
+    SupervisedFit,
+    VotePrior,
+    fit_labels,
+)
+from wordsight.reason.examples.opened import OpenedExamples
+from wordsight.reason.ranking import VOTES, logprobs_of
+from wordsight.reason.spelling import plain_label
 from wordsight.records import Calibration, UsedExample
-from wordsight.settings import Settings
 
-log = logging.getLogger(__name__)
-
-VOTE_SCALE = 5.0  # brings votes to the range of log-probabilities
-VOTE_WEIGHT = 0.6  # before any fitting
 NEIGHBOURS_NOTED = 3
-
-
-@dataclass(frozen=True)
-class _Fit:
-    ballots: Matrix | None
-    calibration: Calibration
+# A row that is itself an example gets a fit without the examples of its fold.
+FOLDS = 50
+# In cosines: how much less like the examples than they are like each other a stranger is.
+STRANGER_GAP = 0.04
+STRANGER_SPREAD = 0.02
+# Examples that were shot alike say little about how far a new photo may differ.
+ALWAYS_FAMILIAR = 0.72
 
 
 class Calibrator:
-    """`score` has the witnesses score cases, just as they do the cases to be answered."""
+    """`voters` are the examples by their place in the pool, and `scored` some or all of them."""
 
     def __init__(
         self,
-        lesson: Lesson,
-        solved: SolvedItems,
-        score: Callable[[Sequence[Case]], None],
-        settings: Settings,
+        voters: Mapping[int, Case],
+        scored: Mapping[int, Case],
+        opened: OpenedExamples,
+        default_weights: Callable[[Case], dict[str, float]],
+        votes: VotePrior | None,
         models: Models,
     ) -> None:
-        self._solved, self._models = solved, models
-        self._may_look = settings.parts.vision_answers
-        self._labels = list(dict.fromkeys(lesson.choices))
-        scored = _scored_examples(lesson, solved, score, settings)
-        self._places, self._cases = list(scored), list(scored.values())
-        spoken = list(map(plain_label, self._labels))
-        right = [spoken.index(plain_label(solved.examples[n].answer)) for n in self._places]
-        self._answers = np.eye(len(spoken))[right]
-        self._fit_on_all: _Fit | None = None
-        self._electorate: Electorate | None = None
-        if len(scored) < FEWEST_EXAMPLES:
-            log.warning("Only %d examples got scores, so nothing is calibrated.", len(scored))
-            return
-        self._defaults = _usual_weights(self._cases)
-        self._scores, self._allowed = self._tables()
-        if settings.parts.llm_answers:  # `direct` is the vision model alone
-            self._electorate = Electorate(views(self._cases, models, self._may_look))
-            self._defaults[VOTES] = VOTE_WEIGHT
-        self._fit_on_all = self._fit(np.ones(len(scored), bool))
+        self._opened, self._votes, self._models = opened, votes, models
+        self._places, self._cases = np.array(list(voters)), list(voters.values())
+        self._labels = list(dict.fromkeys(self._cases[0].item.choices))
+        self._defaults = _mean_weights(list(map(default_weights, scored.values())))
+        seen = self._views(self._cases)
+        self._space = Space(seen)
+        column = {plain_label(label): n for n, label in enumerate(self._labels)}
+        right = [column[plain_label(opened.examples[n].answer)] for n in voters]
+        row = {place: n for n, place in enumerate(voters)}
+        self._labelled = ScoredExamples(
+            self._space.points(seen),
+            np.eye(len(self._labels))[right],
+            np.array([row[place] for place in scored]),
+            *self._tables(list(scored.values())),
+        )
+        self._fits: dict[frozenset[int], SupervisedFit] = {}
+        self.fit = self._fit_without(frozenset())
+        self._vectors = np.array([c.vector for c in self._cases if c.vector is not None])
+        self._least_like = _least_likeness(self._vectors)
 
     def apply(self, cases: Sequence[Case]) -> None:
-        if not self._fit_on_all:
+        """Sets the cases' `calibration`, and adds the votes to their scores."""
+        if not cases:
             return
-        likeness = np.zeros((len(cases), len(self._cases)))
-        if self._electorate:
-            likeness = self._electorate.likeness(views(cases, self._models, self._may_look))
-        for case, alike in zip(cases, likeness, strict=True):
-            # A case that is among the examples gets a fit that has never seen its answer.
-            voting = ~np.isin(self._places, self._solved.unusable_for(case.item))
-            if not voting.any():
+        for case, point in zip(cases, self._space.points(self._views(cases)), strict=True):
+            own = np.flatnonzero(np.isin(self._places, self._opened.twins_of(case.item)))
+            case.is_example = bool(len(own))
+            folds = frozenset((own % FOLDS).tolist())
+            if len(folds) == min(FOLDS, len(self._cases)):
                 continue
-            fit = self._fit_on_all if voting.all() else self._fit(voting)
-            votes = {}
-            if fit.ballots is not None:
-                tally = VOTE_SCALE * alike[voting] @ fit.ballots
-                votes = dict(zip(self._labels, tally.tolist(), strict=True))
+            fit, votes = self._fit_without(folds), {}
+            offered = [proposal.text for proposal in case.proposals]
+            if fit.voting is not None:
+                votes = dict(zip(self._labels, (point @ fit.voting).tolist(), strict=True))
                 for proposal in case.proposals:
                     proposal.scores[VOTES] = votes[proposal.text]
-                case.examples = case.examples or self._neighbours(alike, voting)
-            offered = [proposal.text for proposal in case.proposals]
-            case.calibration = replace(
-                fit.calibration,
-                biases={label: fit.calibration.biases[label] for label in offered},
-                votes={label: votes[label] for label in offered if votes},
+                case.neighbours = self._neighbours(point, own.tolist())
+            biases = dict(zip(self._labels, fit.biases.tolist(), strict=True))
+            case.calibration = Calibration(
+                fit.examples,
+                fit.weights,
+                {label: biases[label] for label in offered},
+                {label: votes[label] for label in offered if votes},
+                fit.accuracy,
             )
 
-    def _fit(self, voting: NDArray[np.bool_]) -> _Fit:
-        scores, answers, ballots = self._scores[voting], self._answers[voting], None
-        if self._electorate:
-            ballots, by_the_others = self._electorate.ballots(answers, voting)
-            scores = np.dstack([scores, VOTE_SCALE * by_the_others])
-        defaults = np.array([*self._defaults.values()])
-        weights, biases = fit_weights(scores, self._allowed[voting], answers, defaults)
-        calibration = Calibration(
-            len(answers),
-            dict(zip(self._defaults, weights.tolist(), strict=True)),
-            dict(zip(self._labels, biases.tolist(), strict=True)),
-        )
-        return _Fit(ballots, calibration)
+    def familiarity(self, case: Case) -> float:
+        """From 0 to 1: whether the image looks like the kind of image that the examples are."""
+        if case.vector is None or not len(self._vectors):
+            return 1.0
+        gap = float((self._vectors @ case.vector).max()) - self._least_like + STRANGER_GAP
+        return float(1 / (1 + np.exp(-gap / STRANGER_SPREAD)))
 
-    def _tables(self) -> tuple[Matrix, NDArray[np.bool_]]:
+    def _views(self, cases: Sequence[Case]) -> list[View]:
+        return views(cases, self._models) if self._votes else [[None] * len(cases)]
+
+    def _fit_without(self, folds: frozenset[int]) -> SupervisedFit:
+        if folds not in self._fits:
+            kept = ~np.isin(np.arange(len(self._cases)) % FOLDS, list(folds))
+            self._fits[folds] = fit_labels(self._labelled.only(kept), self._defaults, self._votes)
+        return self._fits[folds]
+
+    def _tables(self, scored: Sequence[Case]) -> tuple[Matrix, NDArray[np.bool_]]:
         column = {label: n for n, label in enumerate(self._labels)}
-        scores = np.zeros((*self._answers.shape, len(self._defaults)))
-        allowed = np.zeros(self._answers.shape, bool)
-        for row, case in enumerate(self._cases):
-            for proposal in case.proposals:
-                given = [proposal.scores.get(witness, 0.0) for witness in self._defaults]
-                scores[row, column[proposal.text]] = given
-                allowed[row, column[proposal.text]] = True
+        scores = np.zeros((len(scored), len(self._labels), len(self._defaults)))
+        allowed = np.zeros(scores.shape[:2], bool)
+        for row, case in enumerate(scored):
+            columns = [column[proposal.text] for proposal in case.proposals]
+            allowed[row, columns] = True
+            for n, scorer in enumerate(self._defaults):
+                scores[row, columns, n] = logprobs_of(case.proposals, scorer)
         return scores, allowed
 
-    def _neighbours(self, alike: Matrix, voting: NDArray[np.bool_]) -> list[Solved]:
-        ranked = [n for n in np.argsort(-alike, kind="stable") if voting[n]]
+    def _neighbours(self, point: Matrix, own: Sequence[int]) -> list[UsedExample]:
+        alike = self._labelled.points @ point
+        nearest = np.argsort(-alike, kind="stable")[: NEIGHBOURS_NOTED + len(own)]
         found = []
-        for n in ranked[:NEIGHBOURS_NOTED]:
-            case, answer = self._cases[n], self._labels[self._answers[n].argmax()]
-            record = UsedExample(case.item.id, case.item.question, answer, float(alike[n]), False)
-            found.append(Solved(case, record))
+        for n in [n for n in nearest if n not in own][:NEIGHBOURS_NOTED]:
+            case, answer = self._cases[n], self._labels[self._labelled.answers[n].argmax()]
+            item = case.item
+            found.append(UsedExample(item.id, item.question, answer, float(alike[n]), shown=False))
         return found
 
 
-def _scored_examples(
-    lesson: Lesson, solved: SolvedItems, score: Callable[[Sequence[Case]], None], settings: Settings
-) -> dict[int, Case]:
-    solved.open(lesson.places)
-    scored: dict[int, Case] = {}
-    for start in range(0, len(lesson.places), AT_ONCE):
-        part = {}
-        for n in lesson.places[start : start + AT_ONCE]:
-            seen = solved.cases[n]
-            item = replace(seen.item, choices=lesson.choices, definitions=lesson.definitions)
-            if not seen.error and (settings.parts.llm_answers or seen.pictures):
-                part[n] = Case(item, seen.pictures, seen.observations)
-        score(list(part.values()))
-        scored |= {n: case for n, case in part.items() if not (case.error or case.candidates)}
-    return scored
+def _mean_weights(each: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    scorers = dict.fromkeys(scorer for weights in each for scorer in weights)
+    return {s: float(np.mean([weights[s] for weights in each if s in weights])) for s in scorers}
 
 
-def _usual_weights(cases: Sequence[Case]) -> dict[str, float]:
-    each = [default_weights(case) for case in cases]
-    witnesses = dict.fromkeys(witness for weights in each for witness in weights)
-    return {w: float(np.mean([weights[w] for weights in each if w in weights])) for w in witnesses}
+def _least_likeness(vectors: NDArray[np.float32]) -> float:
+    """A low value of an example's cosine with its nearest other one."""
+    if len(vectors) < 2:
+        return -1.0
+    cosines = vectors[:500] @ vectors.T
+    np.fill_diagonal(cosines, -1)
+    return min(float(np.quantile(cosines.max(axis=1), 0.05)), ALWAYS_FAMILIAR)

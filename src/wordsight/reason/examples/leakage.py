@@ -9,7 +9,9 @@ from wordsight.records import Item
 
 def marks(item: Item, blind: bool) -> set[object]:
     """Items with a mark in common are the same: by id, by image, or by all that a model reads."""
-    found: set[object] = {item.id} if item.id else set()
+    # Two tables may both count their rows from 1, so an id needs a name or a text to go with it.
+    name = item.image.name if isinstance(item.image, Path) else item.text
+    found: set[object] = {("id", item.id, name)} if item.id and name else set()
     images = [image for image in (item.image, item.image2) if image is not None]
     try:
         hashes = tuple(map(content_hash, images))

@@ -9,13 +9,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from wordsight.cases import Case, Solved
+from wordsight.cases import Case, Solved, images_to_see
 from wordsight.models.cached import embed_cached
 from wordsight.models.loading import Models
-from wordsight.reason.calibration.calibrator import Calibrator
-from wordsight.reason.calibration.sample import FEWEST_EXAMPLES, Lesson, Lessons
-from wordsight.reason.examples.opened import SolvedItems, embed, texts_of
-from wordsight.reason.labels.spelling import plain_label
+from wordsight.reason.examples.by_task import TrainingSets
+from wordsight.reason.examples.opened import OpenedExamples, embed, embed_with_images, texts_of
+from wordsight.reason.spelling import plain_label
 from wordsight.records import Example, UsedExample
 from wordsight.settings import Settings
 
@@ -30,28 +29,35 @@ class ExamplePool:
         self._examples = examples
         self._settings = settings
         self._models = models
-        self.solved = SolvedItems(examples, settings, models)
-        self.lessons = Lessons(examples, settings)
-        self.calibrators: dict[Lesson, Calibrator] = {}
-        may_vote = settings.calibrate != 0 and len(examples) >= FEWEST_EXAMPLES
-        if settings.parts.llm_answers and (settings.select == "similar" or may_vote):
-            models.embeds = True
+        self.opened = OpenedExamples(examples, settings, models)
+        self.training_sets = TrainingSets(examples, settings.seed)
 
     @property
     def makings(self) -> tuple[Sequence[Example], Settings, Models]:
         """For a copy in another process."""
         return self._examples, self._settings, self._models
 
-    def show(self, cases: Sequence[Case], count: int) -> None:
-        for case, found in zip(cases, self.nearest(cases, count), strict=True):
+    def show(self, cases: Sequence[Case], count: int, by_image: bool = False) -> None:
+        for case, found in zip(cases, self.nearest(cases, count, by_image), strict=True):
             case.examples += found
 
-    def nearest(self, cases: Sequence[Case], count: int) -> list[list[Solved]]:
-        """Each case's best examples, best first; never the case itself."""
+    def nearest(
+        self, cases: Sequence[Case], count: int, by_image: bool = False
+    ) -> list[list[Solved]]:
+        """Each case's best examples, best first; never the case itself.
+
+        `by_image` compares the images themselves, where all have one, and not their descriptions.
+        """
         if not (cases and count and self._examples):
             return [[] for _ in cases]
         if self._settings.select == "random":
             return [self._take(case, self._shuffled(case), count, False) for case in cases]
+        for case in cases:
+            case.roles.add("embedder")
+        if by_image and all(case.pictures for case in cases) and self._all_have_images:
+            queries = embed_with_images(cases, self._models)
+            rows = zip(cases, queries @ self._image_vectors[:, : queries.shape[1]].T, strict=True)
+            return [self._take(case, scores, count) for case, scores in rows]
         queries = embed(cases, self._models)
         if not self._is_costly:
             rows = zip(cases, queries @ self._vectors.T, strict=True)
@@ -69,15 +75,15 @@ class ExamplePool:
         for n in self._usable_best(case, scores, count):
             example, similarity = self._examples[n], float(scores[n]) if similar else None
             record = UsedExample(example.item.id, example.item.question, example.answer, similarity)
-            taken.append(Solved(self.solved.cases[n], record))
+            taken.append(Solved(self.opened.cases[n], record))
         return taken
 
     def _usable_best(self, case: Case, scores: NDArray[np.float32], count: int) -> list[int]:
         """An example is opened only once it is picked, and may then have to make way."""
         while True:
-            scores[self.solved.unusable_for(case.item)] = -np.inf
+            scores[self.opened.unusable_for(case.item)] = -np.inf
             best = self._best(scores, case.item.choices, count)
-            if not self.solved.open(best):
+            if not self.opened.open(best):
                 return best
 
     def _finalists(
@@ -85,7 +91,7 @@ class ExamplePool:
     ) -> NDArray[np.float32]:
         scores = np.full_like(by_text, -np.inf)
         if best := self._usable_best(case, by_text, count * FINALISTS_PER_SHOT):
-            scores[best] = embed([self.solved.cases[n] for n in best], self._models) @ query
+            scores[best] = embed([self.opened.cases[n] for n in best], self._models) @ query
         return scores
 
     def _best(self, scores: NDArray[np.float32], choices: tuple[str, ...], count: int) -> list[int]:
@@ -121,8 +127,18 @@ class ExamplePool:
     @cached_property
     def _vectors(self) -> NDArray[np.float32]:
         everything = range(len(self._examples))
-        self.solved.open(everything)
-        return embed([self.solved.cases[n] for n in everything], self._models)
+        self.opened.open(everything)
+        return embed([self.opened.cases[n] for n in everything], self._models)
+
+    @cached_property
+    def _all_have_images(self) -> bool:
+        return all(images_to_see(example.item) for example in self._examples)
+
+    @cached_property
+    def _image_vectors(self) -> NDArray[np.float32]:
+        everything = range(len(self._examples))
+        self.opened.open(everything, describe=False)
+        return embed_with_images([self.opened.cases[n] for n in everything], self._models)
 
     @cached_property
     def _text_vectors(self) -> NDArray[np.float32]:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from wordsight.cases import Case, Solved
 from wordsight.models.protocols import LanguageModel
-from wordsight.reason.labels.spelling import plain_label
 from wordsight.reason.prompts import flatten
+from wordsight.reason.spelling import plain_label
 from wordsight.reason.truncate import fitted
 from wordsight.records import Item
 

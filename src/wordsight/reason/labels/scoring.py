@@ -10,7 +10,6 @@ from wordsight.cases import Case, Proposal, consult, consult_each, unsettled
 from wordsight.models.protocols import Completion, LanguageModel, Request
 from wordsight.reason.answers import capitalised, matching_choice
 from wordsight.reason.labels.entailment import VERDICTS, claim_prompt, corrected, is_claim
-from wordsight.reason.labels.spelling import check_choices, is_verdict, other_spellings, plain_label
 from wordsight.reason.labels.weights import LETTERS, SERVER, default_weights
 from wordsight.reason.probabilities import log_sum, probability
 from wordsight.reason.prompts import (
@@ -22,6 +21,7 @@ from wordsight.reason.prompts import (
     vision_request,
 )
 from wordsight.reason.ranking import LLM, VISION, rank
+from wordsight.reason.spelling import check_choices, is_verdict, other_spellings, plain_label
 from wordsight.reason.steps import Context
 from wordsight.records import Candidate
 
@@ -44,6 +44,11 @@ def vision_scores_by_name(cases: Sequence[Case], context: Context) -> None:
         _ask_vision(cases, context, lambda case: [_by_name(case)])
     else:
         _ask_vision(cases, context, lambda case: [vision_request(case, vision_prompt(case), 1)])
+
+
+def server_sight(cases: Sequence[Case], context: Context) -> None:
+    """A large vision model is asked once, and decides alone."""
+    _ask_vision(cases, context, lambda case: [_by_name(case)], SERVER)
 
 
 def llm_scores(cases: Sequence[Case], context: Context) -> None:
@@ -133,13 +138,16 @@ def _mean(case: Case, completions: Sequence[Completion]) -> Completion:
 
 
 def _ask_vision(
-    cases: Sequence[Case], context: Context, requests: Callable[[Case], list[Request]]
+    cases: Sequence[Case],
+    context: Context,
+    requests: Callable[[Case], list[Request]],
+    scorer: str = VISION,
 ) -> None:
     seen = [case for case in cases if case.pictures]
     if seen and context.models.vision_answers:
         asked = [(case, request) for case in seen for request in requests(case)]
         for case, request, completion in consult(context.models.vision, asked):
-            take_scores(case, completion, LETTERS if request.reply_start else VISION, offered(case))
+            take_scores(case, completion, LETTERS if request.reply_start else scorer, offered(case))
 
 
 def _by_name(case: Case) -> Request:

@@ -7,9 +7,9 @@ from wordsight.cases import Case, live
 from wordsight.reason.answers import ask_until_answered, is_perceptual
 from wordsight.reason.open.llm_scores import weigh
 from wordsight.reason.open.propose import score_by_sight
-from wordsight.reason.ranking import LLM, VISION, belief, rank, rank_by
+from wordsight.reason.ranking import LLM, VISION, belief, rank, rank_by, scorers_of
 from wordsight.reason.steps import Context
-from wordsight.records import Candidate
+from wordsight.records import Candidate, Opinion
 from wordsight.settings import Settings
 
 SECOND_LLM = "second_llm"
@@ -21,6 +21,14 @@ SECOND_OPINION_WEIGHTS = {VISION: 0.38, LLM: 0.1, SECOND_LLM: 0.35}
 # At high effort, only answers less sure than this pay for the second LLM.
 SURE_ENOUGH = 0.7
 SECOND_LLM_ANSWERS = 3
+
+
+def settle_by_sight(cases: Sequence[Case], context: Context) -> None:
+    """Take the vision model's answer where the LLM is not to be asked."""
+    for case in cases:
+        if case.proposals and context.settings.effort == "low":
+            case.candidates = rank_by(case, VISION)
+            case.opinions.append(Opinion(LLM, skipped="the effort is low"))
 
 
 def ask_llm(cases: Sequence[Case], context: Context) -> None:
@@ -48,11 +56,11 @@ def choose_answer(cases: Sequence[Case], context: Context) -> None:
 
 
 def ranked_answers(case: Case, settings: Settings) -> list[Candidate]:
-    scorers = {scorer for proposal in case.proposals for scorer in proposal.scores}
+    scorers = scorers_of(case)
     if len(case.proposals) == 1:  # with no rival, as sure as any model found it likely
         return rank(case, {}, total=max(belief(case, scorer) for scorer in scorers))
-    if scorers <= {LLM}:
-        return rank_by(case, LLM)
+    if len(scorers) < 2:
+        return rank_by(case, min(scorers, default=LLM))
     # Where the vision model's belief lies outside the candidates, all of them may be wrong.
     chance_of_any = math.sqrt(min(1.0, belief(case, VISION))) if VISION in scorers else 1.0
     usual = PERCEPTUAL_WEIGHTS if _sight_leads(case, settings) else WEIGHTS

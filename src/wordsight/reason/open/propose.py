@@ -17,10 +17,6 @@ def vision_beams(cases: Sequence[Case], context: Context) -> None:
     propose(cases, context.models, BEAMS)
 
 
-def vision_reply(cases: Sequence[Case], context: Context) -> None:
-    propose(cases, context.models, 1)
-
-
 def propose(cases: Sequence[Case], models: Models, beams: int) -> None:
     seen = [case for case in cases if case.pictures and models.vision_answers]
     asked = [

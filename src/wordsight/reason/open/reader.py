@@ -1,21 +1,21 @@
-"""A large LLM reads the candidates for an open question, and is free to overrule them."""
+"""An open question for a large model, whose reply is the answer."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 
-from wordsight.cases import Case, consult_each, live
+from wordsight.cases import Case, consult, consult_each, live
 from wordsight.models.protocols import Request
 from wordsight.reason.answers import is_struck, meaning, pooled
 from wordsight.reason.open.choose import ranked_answers
-from wordsight.reason.papers.ensemble import Vote, heuristics, question_weights
 from wordsight.reason.probabilities import probability
-from wordsight.reason.prompts import ANSWER_TOKENS, llm_prompt
+from wordsight.reason.prompts import ANSWER_TOKENS, llm_prompt, vision_prompt, vision_request
 from wordsight.reason.steps import Context
+from wordsight.reason.voting import Vote, heuristics, question_weights
 from wordsight.records import Candidate, Reply
 
 
 def let_llm_decide(cases: Sequence[Case], context: Context) -> None:
-    """One request for the question, and one for each rewrite of it."""
+    """It reads the candidates, and may overrule them. Each rewrite takes one more request."""
     llm = context.models.llm
     offered = {id(case): ranked_answers(case, context.settings) for case in cases}
 
@@ -29,6 +29,12 @@ def let_llm_decide(cases: Sequence[Case], context: Context) -> None:
         replies[id(case)].append(completion.replies[0])
     for case in live(cases):
         _decide(case, replies[id(case)], offered[id(case)])
+
+
+def let_vision_decide(cases: Sequence[Case], context: Context) -> None:
+    asked = [(c, vision_request(c, vision_prompt(c), replies=1)) for c in cases if c.pictures]
+    for case, _, completion in consult(context.models.vision, asked) if asked else ():
+        _decide(case, completion.replies[:1], [])
 
 
 def _decide(case: Case, replies: Sequence[Reply], offered: list[Candidate]) -> None:

@@ -2,52 +2,26 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from wordsight.cases import Asked, Case, Proposal, Solved, consult, live, requests_for
 from wordsight.models.protocols import Completion, Request
 from wordsight.reason.answers import ask_until_answered, clean, is_struck, meaning, without_marks
 from wordsight.reason.labels.scoring import closed_request, label_in
-from wordsight.reason.labels.spelling import check_choices, spoken
 from wordsight.reason.papers.prompts import CHOOSING, PromptWriter, vqa_candidates
 from wordsight.reason.probabilities import probability, softmax
 from wordsight.reason.prompts import ANSWER_TOKENS, question_of
 from wordsight.reason.ranking import LLM, rank_by
+from wordsight.reason.spelling import check_choices, spoken
 from wordsight.reason.steps import Context
+from wordsight.reason.voting import Vote, heuristics, normalised, question_weights
 from wordsight.records import Candidate, Reply
 
 VOTES_ALONE = "votes"  # the scorer's name where the LLM gave no probabilities
 Ballot: TypeAlias = list[Reply]  # what one prompt gave, best first: its reply, or every choice
 Groups: TypeAlias = Callable[[Sequence[Solved], int], list[Sequence[Solved]]]
-
-
-class Vote(NamedTuple):
-    answer: str
-    weight: float  # P(E), of the question that was asked
-    chance: float | None  # P(A|E); None from a server that gives no probabilities
-
-
-def heuristics(votes: Iterable[Vote], verbatim: bool = False) -> list[Candidate]:
-    """Lan et al.'s Equation 2: the sum of P(E) P(A|E) over the prompts that gave each answer."""
-    totals: dict[str, float] = defaultdict(float)
-    wordings: dict[str, str] = {}
-    for answer, weight, chance in votes:
-        if key := answer if verbatim else meaning(answer).removeprefix("to "):
-            wordings.setdefault(key, answer if verbatim else clean(answer))
-            totals[key] += weight * (1.0 if chance is None else chance)
-    return [Candidate(wordings[k], totals[k]) for k in sorted(totals, key=lambda k: -totals[k])]
-
-
-def normalised(candidates: Sequence[Candidate]) -> list[Candidate]:
-    """As the choosing prompt shows them (the paper's Figure 5)."""
-    total = sum(each.confidence or 0 for each in candidates) or 1
-    return [Candidate(each.text, (each.confidence or 0) / total) for each in candidates]
-
-
-def question_weights(case: Case) -> list[float]:
-    return [each.scores["weight"] for each in case.rewrites] or [1.0]
 
 
 def consecutive(examples: Sequence[Solved], count: int) -> list[Sequence[Solved]]:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from wordsight.cases import Case, Solved
-from wordsight.reason.labels.spelling import spoken
 from wordsight.reason.papers.img2prompt import guided_context
 from wordsight.reason.prompts import flatten, listed_options, question_of, solution, with_confidence
 from wordsight.reason.ranking import VISION, rank_by
+from wordsight.reason.spelling import spoken
 from wordsight.reason.steps import Context
 from wordsight.reason.truncate import fitted
 from wordsight.records import Candidate

@@ -139,6 +139,7 @@ def _searches(cases: Sequence[Case], settings: Settings, models: Models) -> list
                 f"a question over {MAX_QUESTION_CHARACTERS} characters is not rewritten"
             )
             continue
+        case.roles.add("embedder")
         asked, seen = models.aids.parser.parse([question, _description(case)])
         if edits := possible_edits(question, asked.phrases, seen.phrases, settings):
             found.append((case, question, edits))

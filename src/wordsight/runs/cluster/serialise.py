@@ -18,6 +18,7 @@ from wordsight.models.loading import Models
 from wordsight.models.protocols import Completion, Request
 from wordsight.models.server.model import ServerModel
 from wordsight.reason.examples.pool import ExamplePool
+from wordsight.reason.steps import Context
 from wordsight.records import Item
 from wordsight.runs.cluster.rpc import Line
 from wordsight.settings import Settings
@@ -87,8 +88,10 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         if isinstance(value, Settings):
             return _settings, (dict(value) | {"base_url": None}, _files(value))
         if isinstance(value, Models):  # each worker loads its own
-            return _models, (value.settings, value.portable(), value.embeds)
-        if isinstance(value, ExamplePool):  # without what it has opened and fitted here
+            return _models, (value.settings, value.portable())
+        if isinstance(value, Context):  # each worker fits the examples for itself
+            return Context, (value.settings, value.models, value.pool, {}, value.collections)
+        if isinstance(value, ExamplePool):  # without what it has opened here
             return ExamplePool, value.makings
         if isinstance(value, ServerModel):
             public = ("name", "role", "identity", "prompt_limit", "chunk_requests")
@@ -120,10 +123,8 @@ def _settings(values: dict[str, Any], files: dict[str, bytes]) -> Settings:
     return Settings(**values)
 
 
-def _models(settings: Settings, portable: dict[str, Any], embeds: bool) -> Models:
-    models = Models(settings, **portable)
-    models.embeds = embeds
-    return models
+def _models(settings: Settings, portable: dict[str, Any]) -> Models:
+    return Models(settings, **portable)
 
 
 @cache

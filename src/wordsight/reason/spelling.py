@@ -1,7 +1,9 @@
 """Labels as the models read and write them, whatever the user's spelling."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 
 from wordsight.errors import RowError
 from wordsight.files.templates import Template
@@ -9,13 +11,16 @@ from wordsight.models.protocols import LanguageModel
 from wordsight.reason.answers import capitalised
 
 
+@lru_cache(maxsize=4096)
 def plain_label(label: str) -> str:
     words = unicodedata.normalize("NFC", label).replace("_", " ").lower().split()
+    if len(words) == 1 and re.fullmatch(r"-?\d+\.0", words[0]):  # as pandas saves a whole number
+        return words[0][:-2]
     return " ".join(words) or label
 
 
 def is_verdict(labels: Sequence[str]) -> bool:
-    return set(map(plain_label, labels)) in ({"yes", "no"}, {"true", "false"})
+    return len(labels) <= 4 and set(map(plain_label, labels)) in ({"yes", "no"}, {"true", "false"})
 
 
 def spoken(labels: Sequence[str], template: Template | None = None) -> dict[str, str]:

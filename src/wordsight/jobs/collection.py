@@ -1,0 +1,77 @@
+"""Learn from a sample of all the rows before the first is answered, and keep that with the run."""
+
+import heapq
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+from wordsight import pipeline
+from wordsight.activity import working
+from wordsight.collection_fit import CollectionFit
+from wordsight.files.downloads import fetched
+from wordsight.jobs.engine import Answering
+from wordsight.records import Item, Result, Variable
+from wordsight.runs.resume import Answerer, ResumableRun
+from wordsight.runs.variables import asking
+
+MOST_ROWS = 1000
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Learner:
+    work: Answering
+    variables: Sequence[Variable] = ()  # with none, each row has its own question
+
+    def survey(self, sample: Sequence[Item]) -> None:
+        for variable in self.variables:
+            if variable.labels:
+                pipeline.survey([asking(variable, item) for item in sample], self.work.context)
+        if not self.variables:
+            pipeline.survey(sample, self.work.context)
+
+
+def after_survey(
+    answer: Answerer,
+    learners: Sequence[Learner],
+    all_rows: Callable[[], Iterable[Item]],
+    run: ResumableRun | None,
+    items: Iterable[Item],
+) -> Iterator[Result]:
+    """A run with nothing left to do looks at nothing."""
+    items = iter(items)
+    if first := next(items, None):
+        learners = [each for each in learners if pipeline.surveys(each.work.context)]
+        if any(first.choices or each.variables for each in learners):
+            _restore(learners, run.kept("collections") if run else None)
+            sample = sample_of(all_rows())
+            with working("looking over the photos"):
+                for each in learners:
+                    each.survey(sample)
+            if run:
+                run.keep("collections", _saved(learners))
+        yield from answer(chain([first], items))
+
+
+def sample_of(items: Iterable[Item]) -> list[Item]:
+    """Photos from all over the input, whatever its order."""
+    photos = (item for item in items if (item.image is not None or item.urls) and not item.text)
+    return list(fetched(heapq.nsmallest(MOST_ROWS, photos, key=_lot)))
+
+
+def _lot(item: Item) -> int:
+    return zlib.crc32(ascii(item.image_name or item.id).encode())
+
+
+def _saved(learners: Sequence[Learner]) -> dict[str, object]:
+    fits = [each.work.context.collections for each in learners]
+    written = [{key: fit and fit.to_json() for key, fit in each.items()} for each in fits]
+    return {"version": FORMAT_VERSION, "fits": written}
+
+
+def _restore(learners: Sequence[Learner], saved: Mapping[str, Any] | None) -> None:
+    for learner, fits in zip(learners, saved["fits"] if saved else (), strict=False):
+        known = learner.work.context.collections
+        known.update({key: fit and CollectionFit.from_json(fit) for key, fit in fits.items()})
