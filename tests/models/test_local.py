@@ -238,3 +238,9 @@ def test_in_int8_a_row_gets_the_same_scores_alone_as_in_a_batch(name):
         assert [r.text for r in alone.replies] == [r.text for r in batched.replies]
         found = [[*one.scores, *(r.logprob for r in one.replies)] for one in (alone, batched)]
         np.testing.assert_allclose(*found, atol=1e-4)
+
+
+def test_an_image_s_features_are_the_same_alone_as_on_a_stream():
+    pixels = np.random.default_rng(0).integers(256, size=(4, 512, 512, 3), dtype=np.uint8)
+    encoder = local(VISION, "int8")._runtime.image_encoder()
+    assert np.array_equal(encoder.encode(pixels[2:3])[0], encoder.encode(pixels)[2])

@@ -43,7 +43,7 @@ def test_int8_vectors_and_logits_agree_with_transformers():
     assert (images * expected.image_embeds.numpy()).sum(axis=1).min() > 0.995
     assert (texts * expected.text_embeds.numpy()).sum(axis=1).min() > 0.995
     np.testing.assert_allclose(model.logits(images @ texts.T), expected.logits_per_image, atol=0.6)
-    assert np.array_equal(model.embed_images(PIXELS[1:2])[0], images[1])
+    assert np.array_equal(model.embed_images(np.tile(PIXELS, (2, 1, 1, 1)))[4], images[1])
     assert np.array_equal(model.embed(TEXTS[1:2])[0], texts[1])
 
 

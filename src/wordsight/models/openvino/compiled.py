@@ -64,11 +64,13 @@ def save_compiled(graph: Any, arithmetic: dict[str, Any], path: Path) -> None:
 
 
 class Compiled:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, streams: bool = False) -> None:
+        """With `streams`, cores work on different inputs: faster for many, slower for one."""
         with path.open("rb") as file:
             self._file = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
         content = ov.Tensor(np.frombuffer(self._file, np.uint8), shared_memory=True)
         properties = json.loads(path.with_suffix(".json").read_bytes()) | _RUNNING | thread_limit()
+        properties["PERFORMANCE_HINT"] = "THROUGHPUT" if streams else "LATENCY"
         load = core().import_model
         # Loading keeps one core busy, so several graphs do it side by side.
         self._model = _loaders.submit(load, content, "CPU", properties)

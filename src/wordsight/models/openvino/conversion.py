@@ -77,7 +77,7 @@ def _llama_trials(checkpoint: Checkpoint, folder: Path) -> Trials:
 
 def _smolvlm_trials(checkpoint: Checkpoint, folder: Path) -> Trials:
     pixels = _picture(checkpoint)
-    found = networks.SiglipEncoder(folder).encode(pixels[None])[0]
+    found = towers.SiglipImages(folder).encode(pixels[None])[0]
     yield found, reference.smolvlm_image(checkpoint, pixels)
     yield from _llama_trials(checkpoint, folder)
 

@@ -23,16 +23,6 @@ MAX_BATCH_TOKENS = 6144
 GROUP_PROMPTS = 3
 
 
-class SiglipEncoder:
-    batch_size = 1  # one image's 1,024 patches already fill the cores
-
-    def __init__(self, folder: Path) -> None:
-        self._graph = Compiled(folder / "images")
-
-    def encode(self, pixels: NDArray[np.uint8]) -> Floats:
-        return self._graph(pixels=pixels)[0].copy()
-
-
 class _TextNetwork:
     def __init__(self, folder: Path) -> None:
         self.shape = json.loads((folder / "shape.json").read_bytes())

@@ -39,9 +39,9 @@ class OpenVinoRuntime:
         return (T5Network if is_t5 else LlamaNetwork)(self._folder)
 
     def image_encoder(self) -> ImageEncoder:
-        from wordsight.models.openvino.networks import SiglipEncoder
+        from wordsight.models.openvino.towers import SiglipImages
 
-        return SiglipEncoder(self._folder)
+        return SiglipImages(self._folder)
 
     def text_encoder(self) -> TextEncoder:
         from wordsight.models.openvino.networks import BertEncoder
@@ -49,9 +49,7 @@ class OpenVinoRuntime:
         return BertEncoder(self._folder)
 
     def image_tower(self) -> ImageEncoder:
-        from wordsight.models.openvino.towers import SiglipImages
-
-        return SiglipImages(self._folder)
+        return self.image_encoder()
 
     def text_tower(self) -> TextTower:
         from wordsight.models.openvino.towers import SiglipTexts

@@ -1,4 +1,4 @@
-"""Run SigLIP's two towers."""
+"""Run SigLIP's two towers. SmolVLM's image encoder is such a tower too."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,20 +12,29 @@ from wordsight.models.local.decoding import Floats
 from wordsight.models.local.weights import floats, read_weights
 from wordsight.models.openvino.compiled import Compiled
 
+_WORTH_STREAMS = 4  # images
+
 
 class SiglipImages:
-    batch_size = 1  # each image is computed alone, so its vector cannot depend on the others
+    """Each image is computed alone, so its result cannot depend on the others."""
+
+    batch_size = 8
 
     def __init__(self, folder: Path) -> None:
-        self._graph = Compiled(folder / "images")
+        self._path = folder / "images"
+        self._graph: Compiled | None = None
+        self._has_streams = False
 
     def encode(self, pixels: NDArray[np.uint8]) -> Floats:
+        are_many = len(pixels) >= _WORTH_STREAMS
+        if self._graph is None or (are_many and not self._has_streams):
+            self._graph, self._has_streams = Compiled(self._path, streams=are_many), are_many
         return self._graph.each(image[None] for image in pixels)
 
 
 class SiglipTexts:
     def __init__(self, folder: Path, checkpoint: Checkpoint) -> None:
-        self._graph = Compiled(folder / "texts")
+        self._graph = Compiled(folder / "texts", streams=True)
         # The same vocabulary as tokenizer.json, which takes ten times as long to load.
         self._tokenizer = SentencePieceProcessor(str(checkpoint.folder / "tokenizer.model"))
         stem = read_weights(checkpoint).text_model.embeddings

@@ -74,17 +74,9 @@ class Graph:
         top = ops.reduce_max(logits, [-1], keep_dims=True)
         return [logits, top + ops.log(ops.reduce_sum(ops.exp(logits - top), [-1], keep_dims=True))]
 
-    def save(
-        self,
-        outputs: list[Node],
-        path: Path,
-        bf16: bool = False,
-        fuse: bool = True,
-        streams: bool = False,
-    ) -> None:
+    def save(self, outputs: list[Node], path: Path, bf16: bool = False, fuse: bool = True) -> None:
         """`bf16` allows that for whatever is not int8, on a CPU that has it.
 
-        `streams` gives each core an input of its own, which is faster where inputs are small.
         `fuse` joins small steps into one kernel, which gains T5 nothing.
         """
         model = ov.Model([ops.result(output) for output in outputs], self._inputs)
@@ -94,8 +86,6 @@ class Graph:
             "INFERENCE_PRECISION_HINT": "bf16" if bf16 else "f32",
             "DYNAMIC_QUANTIZATION_GROUP_SIZE": int8.ACTIVATION_GROUP * is_fast,
         }
-        if streams:
-            arithmetic["PERFORMANCE_HINT"] = "THROUGHPUT"
         if not fuse or self._arithmetic == "weights-only":
             arithmetic["SNIPPETS_MODE"] = "DISABLE"
         save_compiled(model, arithmetic, path)

@@ -24,7 +24,7 @@ def convert_matcher(checkpoint: Checkpoint, folder: Path, arithmetic: Arithmetic
     vision = config["vision_config"]
     x = _pooled(_patches(graph, weights.vision_model, checkpoint), head, vision)
     x = x + _mlp(graph, layer_norm(x, head.layernorm, vision["layer_norm_eps"]), head.mlp)
-    graph.save([reshape(x, 1, -1)], folder / "images", bf16=True, streams=True)
+    graph.save([reshape(x, 1, -1)], folder / "images", bf16=True)
 
     graph, tower = Graph(arithmetic, many_tokens=True), weights.text_model
     places = tower.embeddings.position_embedding.weight.array()
@@ -32,7 +32,7 @@ def convert_matcher(checkpoint: Checkpoint, folder: Path, arithmetic: Arithmetic
     x = ops.gather(_layers(graph, x, tower, config["text_config"]), [len(places) - 1], 1)
     x = layer_norm(x, tower.final_layer_norm, config["text_config"]["layer_norm_eps"])
     x = graph.linear(x, tower.head)
-    graph.save([reshape(x, 1, -1)], folder / "texts", bf16=True, streams=True)
+    graph.save([reshape(x, 1, -1)], folder / "texts", bf16=True)
 
 
 def convert_smolvlm(checkpoint: Checkpoint, folder: Path, arithmetic: Arithmetic) -> None:
