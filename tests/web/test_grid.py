@@ -4,7 +4,9 @@ from dataclasses import replace
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
+from scripted import ColourMatcher
 
+from wordsight import Wordsight
 from wordsight.files.corrections import Corrections
 from wordsight.files.results import read_results, write_results
 
@@ -173,6 +175,23 @@ def test_the_audit_hides_the_models_answer_and_corrects_the_shares(page, site):
     assert sorted(answers) != list(range(len(answers)))
     page.get_by_role("link", name="Summary").click()
     expect(page.get_by_text("Corrected share", exact=True)).to_be_visible()
+
+
+def test_learning_shows_what_changed_and_can_be_taken_back(page, serve, pets):
+    site = serve(Wordsight(matcher=ColourMatcher()), pets(90))
+    page.goto(site.grid)
+    learn = page.get_by_role("button", name="Learn from my answers")
+    learn.click()
+    expect(page.locator("#message")).to_contain_text("Review a few rows first")
+    press(page, "a", "3")
+    learn.click()
+    expect(page.locator("#message")).to_contain_text("from cat to fox")
+    changed = int(page.locator("#message span").text_content().split()[0])
+    expect(page.locator(".tile .was")).to_have_count(changed)
+    reviewed = len(saved(page, site))
+    page.get_by_role("button", name="Back to the model").click()
+    left = [sum(n % 3 == pet for n in range(reviewed, 90)) for pet in range(3)]
+    expect_counts(page, 90, left[0], left[1], left[2] + reviewed)
 
 
 def test_an_upload_gets_its_images_from_the_browser(page, serve, sight, tmp_path):

@@ -50,7 +50,7 @@ class Entries:
         self.all: list[Entry] = []
         self.has_variables = False  # of a codebook or of `--multi`
         self.has_tags = False
-        self.describes = False
+        self.describes = False  # or ranks: some row has no answer to review
         self.made_with: dict[str, None] = {}  # the method and the models
         self.columns: dict[str, None] = {}  # those that passed through
         self._copy = TemporaryFile()  # noqa: SIM115 (closed with this object)
@@ -87,7 +87,7 @@ class Entries:
             self.made_with |= dict.fromkeys((result.trace.method, *result.trace.models.values()))
         self.has_variables |= bool(row.trace.variables)
         self.has_tags |= bool(row.trace.variables and row.candidates)
-        self.describes |= row.task == "describe"
+        self.describes |= row.task != "answer"
         self.columns |= dict.fromkeys(row.columns)
         self._starts.append(self._copy.tell())
         pickle.dump(row, self._copy)
@@ -115,5 +115,5 @@ class Entries:
             flagged=result.needs_review,
             warnings=result.warnings,
             error=result.error,
-            words=" ".join(each.text for each in trace.observations),
+            words=" ".join(each.text for each in trace.observations if each.kind != "match"),
         )

@@ -17,7 +17,7 @@ from wordsight.web.asking import asking_routes
 from wordsight.web.batcher import Batcher
 from wordsight.web.grid import grid_routes
 from wordsight.web.guards import Guard
-from wordsight.web.reviewing import corrections_routes, reviewing_routes
+from wordsight.web.reviewing import corrections_routes, learning_routes, reviewing_routes
 from wordsight.web.reviews import Reviews
 
 DESCRIPTION = (
@@ -39,6 +39,7 @@ def make_app(batcher: Batcher, reviews: Reviews, token: str | None = None) -> Fa
     app.include_router(asking_routes(batcher))
     app.include_router(corrections_routes(reviews))
     app.include_router(reviewing_routes(reviews))
+    app.include_router(learning_routes(reviews, batcher))
     app.include_router(grid_routes(reviews))
     app.include_router(_pages(batcher, reviews))
     app.mount("/static", StaticFiles(directory=STATIC))

@@ -26,6 +26,7 @@ class Batcher:
     def __init__(self, sight: Wordsight, max_waiting: int = MAX_WAITING) -> None:
         self.sight = sight
         self.max_waiting = max_waiting
+        self.in_use = threading.Lock()  # for whoever else needs a model
         self._waiting: Queue[Waiting] = Queue(max_waiting)
         threading.Thread(target=self._work, name="wordsight-models", daemon=True).start()
 
@@ -42,8 +43,9 @@ class Batcher:
                 while len(jobs) < self.max_waiting:
                     jobs.append(self._waiting.get(timeout=LINGER_SECONDS))
             jobs = [job for job in jobs if job.future.set_running_or_notify_cancel()]
-            for describe in (True, False):
-                self._run([job for job in jobs if job.describe == describe], describe)
+            with self.in_use:
+                for describe in (True, False):
+                    self._run([job for job in jobs if job.describe == describe], describe)
 
     def _run(self, jobs: list[Waiting], describe: bool) -> None:
         run = self.sight.describe_all if describe else self.sight.run

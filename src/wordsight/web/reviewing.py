@@ -14,11 +14,15 @@ from wordsight.files.results import from_row, plain_data, to_row
 from wordsight.files.tables.reading import Row
 from wordsight.records import Result
 from wordsight.report.listing import ListedRun
+from wordsight.review.learning import forget, learn
 from wordsight.review.saving import draw_audit, save_answers, save_asked
+from wordsight.runs.tally import counted
 from wordsight.web.asking import MULTIPART, Images
+from wordsight.web.batcher import Batcher
 from wordsight.web.reviews import Reviews
 
 MOST_DRAWN_AT_ONCE = 5_000
+MOVES_NAMED = 4
 
 
 class RightAnswer(BaseModel):
@@ -50,8 +54,16 @@ class Changes(BaseModel):
     )
 
 
-class Draw(BaseModel):
+class OfVariable(BaseModel):
     variable: str = Field("", description="A codebook's variable, or the run's question.")
+
+
+class Relabelled(BaseModel):
+    changed: int
+    summary: str
+
+
+class Draw(OfVariable):
     rows: int = Field(ge=1, le=MOST_DRAWN_AT_ONCE, description="How many to add to the sample.")
 
 
@@ -160,6 +172,30 @@ def reviewing_routes(reviews: Reviews) -> APIRouter:
         draw_audit(opened, body.variable, body.rows)
         places = opened.audit(body.variable).places
         return sorted(places, key=places.__getitem__)
+
+    return router
+
+
+def learning_routes(reviews: Reviews, batcher: Batcher) -> APIRouter:
+    router = APIRouter(prefix="/api/reviews", responses={422: {"description": "Unusable input"}})
+
+    @router.post("/{review}/learned")
+    def learn_from_answers(review: str, body: OfVariable) -> Relabelled:
+        """Refit on your answers so far, and relabel the rows that are not reviewed."""
+        reviews.variable(review, body.variable)
+        with batcher.in_use:
+            moves = learn(reviews[review].review, body.variable, batcher.sight.models.matcher)
+        named = [f"{n:,} from {old} to {new}" for (old, new), n in moves.most_common(MOVES_NAMED)]
+        listed = ", ".join(named + ["and others"] * (len(moves) > MOVES_NAMED))
+        summary = f"{counted(moves.total(), 'label')} changed{': ' if moves else ''}{listed}."
+        return Relabelled(changed=moves.total(), summary=summary)
+
+    @router.delete("/{review}/learned")
+    def forget_learned(review: str, variable: str = "") -> Opened:
+        """Go back to the model's labels. Your own answers stay."""
+        reviews.variable(review, variable)
+        forget(reviews[review].review, variable)
+        return _opened(reviews[review])
 
     return router
 

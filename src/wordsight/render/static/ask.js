@@ -77,7 +77,7 @@ async function ask(sent, edits = {}) {
     shown = { sent, edits, row, words, first: again ? shown.first : row };
     say(byId("change"), whatChanged(shown));
     endWork();
-    byId("stage").scrollIntoView({ block: again || innerWidth > 800 ? "nearest" : "start" });
+    byId("stage").scrollIntoView({ block: innerWidth > 800 ? "nearest" : "start" });
   } catch (error) {
     endWork();
     complain(error.message);

@@ -4,7 +4,8 @@ export const NO_ANSWER = "(no answer)";
 export const isReviewed = (row) => row.saved !== undefined;
 export const answerOf = (row) => row.saved ?? row.learned ?? row.model;
 export const labelOf = (row) => answerOf(row) || NO_ANSWER;
-export const isRelabelled = (row) => !isReviewed(row) && row.learned && row.learned !== row.model;
+export const formerLabel = (row) => row.former ?? row.model; // before the last learning
+export const isRelabelled = (row) => !isReviewed(row) && row.learned && row.learned !== formerLabel(row);
 
 const SHOWN = {
   all: () => true,
@@ -91,9 +92,10 @@ export class Filters {
     this.onChange();
   }
 
-  // All but the variable, which says what is being looked at.
+  // The variable and the tiles' size are no filters, and stay.
   clear(values = {}) {
-    this.set({ ...this.defaults, variable: this.values.variable, ...values });
+    const { variable, size, ...cleared } = this.defaults;
+    this.set({ ...cleared, ...values });
   }
 
   #fromAddress() {

@@ -1,6 +1,6 @@
 // The parts of the grid's page that are drawn from its rows.
 
-import { NO_ANSWER, countLabels, isRelabelled, isReviewed, labelOf } from "../filters.js";
+import { NO_ANSWER, countLabels, formerLabel, isRelabelled, isReviewed, labelOf } from "../filters.js";
 import { byId, make, say, thousands } from "../page.js";
 
 const LABELS_LISTED = 300;
@@ -49,7 +49,7 @@ export function paintTile(tile, row, labels, isHidden) {
     make("small", { textContent: row.warnings && !reviewed ? `⚠ ${note}` : note }),
   );
   tile.querySelector(".was")?.remove();
-  if (isRelabelled(row) && !isHidden) tile.append(make("s", { className: "was", textContent: row.model }));
+  if (isRelabelled(row) && !isHidden) tile.append(make("s", { className: "was", textContent: formerLabel(row) }));
 }
 
 export function drawCounts(rows, labels, chosen) {

@@ -182,14 +182,13 @@ async function undo() {
   if (place < 0) notify(`Undid the answer to ${counted(numbers.size, "row")} that the filters hide.`);
 }
 
-// Runs something slow on the server, then shows the rows anew with the given filters.
-async function change(button, method, route, body, shown) {
+// Runs something slow on the server, then fetches the rows anew.
+async function change(button, method, route, body) {
   button.ariaBusy = "true";
   try {
     await saver.settled();
     const reply = await request(method, `/api/reviews/${review}/${route}`, body);
     await showRows({ reload: true });
-    filters.clear({ size: filters.values.size, ...shown });
     return reply;
   } finally {
     button.ariaBusy = "false";
@@ -197,15 +196,23 @@ async function change(button, method, route, body, shown) {
 }
 
 async function learn() {
-  const { variable } = run;
-  const { summary } = await change(byId("learn"), "POST", "learned", { variable }, { show: "learned" });
+  const { variable, byNumber: before } = run;
+  notify("learning…");
+  const { changed, summary } = await change(byId("learn"), "POST", "learned", { variable });
+  for (const row of run.rows) row.former = before.get(row.number)?.learned;
+  filters.clear({ show: changed ? "learned" : "all" });
   notify(summary);
 }
 
+async function forget() {
+  await change(byId("forget"), "DELETE", `learned?${new URLSearchParams({ variable: run.variable })}`);
+  filters.clear();
+  notify("");
+}
+
 async function audit() {
-  const shown = { show: "audit", size: filters.values.size };
-  if (auditUnfinished) filters.clear(shown);
-  else await change(byId("audit"), "POST", "audit", { variable: run.variable, rows: AUDIT_ROWS }, shown);
+  if (!auditUnfinished) await change(byId("audit"), "POST", "audit", { variable: run.variable, rows: AUDIT_ROWS });
+  filters.clear({ show: "audit" });
   notify("These rows were drawn at random. Answer them in order, and skip none.");
 }
 
@@ -221,12 +228,15 @@ const actions = {
   audit,
   explain: toggleCard,
   "close-why": toggleCard,
-  forget: () => change(byId("forget"), "DELETE", `learned?${new URLSearchParams({ variable: run.variable })}`).then(() => notify("")),
+  forget,
   screen: () => tiles.select(tiles.onScreen()),
   none: () => tiles.select([]),
-  clear: () => filters.clear({ size: filters.values.size }),
+  clear: () => filters.clear(),
   dismiss: () => notify(""),
-  pick: (n) => n < offers().length && answer(((label) => () => label)(offers()[n])),
+  pick(place) {
+    const label = offers()[place];
+    if (label !== undefined) answer(() => label);
+  },
 };
 
 document.addEventListener("click", ({ target, detail }) => {
