@@ -1,4 +1,5 @@
 import logging
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -149,3 +150,19 @@ def test_many_tags_cost_one_look_at_each_of_many_photos():
     answers = [result.answer for result in model.tag(rows, ["berry", "lemon", "tomato"])]
     assert answers == ["berry", "lemon"] * 12
     assert (model.models.matcher.images, model.models.vision.requests) == (24, [])
+
+
+def test_striking_asks_nobody_new_and_adds_no_confidence():
+    model = sight({"yes": 0.99, "no": 0.01}, {"no": 0.99})
+    item = Item("a", photo("red"), question="Q?", choices=("yes", "no"))
+    first, struck = model.run([item, replace(item, struck=("yes",))])
+    assert struck.candidates == first.candidates[1:]
+    assert struck.trace.models == first.trace.models
+
+
+def test_editing_the_description_changes_no_weight():
+    model = sight(effort="high").use_examples(examples_of(COLOURS, 40))
+    item = Item("a", photo("red", 999), choices=tuple(LABELS))
+    first, edited = model.run([item, replace(item, edited_description="A berry.")])
+    assert edited.trace.observations[0].text == "A berry."
+    assert edited.trace.calibration.weights == first.trace.calibration.weights

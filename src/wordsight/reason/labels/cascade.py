@@ -23,6 +23,7 @@ from wordsight.reason.labels.stages import (
 from wordsight.reason.labels.weights import (
     CLEAR_FIT,
     best_fit,
+    leading_labels,
     names_things,
     note_opinions,
     ranked_labels,
@@ -91,7 +92,7 @@ def _reason_to_skip(stage: Stage, case: Case, context: Context) -> str | None:
     if stage is BY_VISION and names_things(case) and _is_well_judged(case, context):
         return "the labels name things, which the matcher tells apart better"
     is_trusted = stage is BY_LLM or case.calibration or names_things(case)
-    confidence = ranked_labels(case)[0].confidence or 0.0
+    confidence = leading_labels(case)[0].confidence or 0.0
     if is_trusted and confidence >= (SURE_ENOUGH if stage is BY_VISION else SURE_ENOUGH_FOR_LLM):
         return "the answer was already sure"
     if stage is BY_LLM and not case.item.question and VISION in asked:

@@ -7,7 +7,7 @@ from wordsight.cases import Case, consult
 from wordsight.reason.calibration.calibrator import Calibrator
 from wordsight.reason.labels.matcher import has_phrases
 from wordsight.reason.labels.stages import is_photo
-from wordsight.reason.labels.weights import FAIR_FIT, best_fit, is_multiple_choice, ranked_labels
+from wordsight.reason.labels.weights import FAIR_FIT, best_fit, is_multiple_choice, leading_labels
 from wordsight.reason.probabilities import softmax
 from wordsight.reason.prompts import flatten, vision_request
 from wordsight.reason.spelling import plain_label
@@ -40,7 +40,7 @@ def chances_by_vision(cases: Sequence[Case], context: Context) -> dict[int, floa
     """By case. A state, such as "messy", fits no image well in the matcher's eyes."""
     asked = []
     for case in cases:
-        prompt = FIT_PROMPT.format(flatten(plain_label(ranked_labels(case)[0].text)))
+        prompt = FIT_PROMPT.format(flatten(plain_label(leading_labels(case)[0].text)))
         asked.append((case, vision_request(case, prompt, options=("Yes", "No"))))
     return {
         id(case): softmax([done.scores[0] + LEAN_TO_NO, done.scores[1]])[0]

@@ -8,7 +8,7 @@ from wordsight.cases import Case, Proposal, consult, live
 from wordsight.models.cached import embed_cached
 from wordsight.models.loading import Models
 from wordsight.reason.labels.matcher import matcher_scores
-from wordsight.reason.labels.weights import names_things, ranked_labels
+from wordsight.reason.labels.weights import leading_labels, names_things
 from wordsight.reason.prompts import vision_prompt, vision_request
 from wordsight.reason.spelling import plain_label
 from wordsight.reason.steps import Context, Step
@@ -54,7 +54,7 @@ def on_likeliest(step: Step) -> Step:
 
 def _best_so_far(case: Case, count: int) -> list[Proposal]:
     """In the user's order, which tells a model nothing."""
-    best = list(dict.fromkeys(each.text for each in ranked_labels(case)))[:count]
+    best = list(dict.fromkeys(each.text for each in leading_labels(case)))[:count]
     return [each for each in case.proposals if each.text in best]
 
 

@@ -1,5 +1,7 @@
 """How much each scorer of labels counts, and the ranking that follows."""
 
+from dataclasses import replace
+
 from wordsight.cases import Case
 from wordsight.reason.ranking import COLLECTION, LLM, MATCHER, VISION, opinion_of, rank, scorers_of
 from wordsight.records import Candidate, Item
@@ -65,6 +67,13 @@ def weights_and_biases(case: Case) -> tuple[dict[str, float], dict[str, float]]:
 
 def ranked_labels(case: Case, total: float = 1.0) -> list[Candidate]:
     return rank(case, *weights_and_biases(case), total)
+
+
+def leading_labels(case: Case) -> list[Candidate]:
+    """Struck ones too. If a strike changed whom we ask, the other labels could gain by it."""
+    if case.item.struck:
+        case = replace(case, item=replace(case.item, struck=()))
+    return ranked_labels(case)
 
 
 def note_opinions(case: Case) -> None:
