@@ -155,6 +155,12 @@ def test_cache_clear_removes_only_our_files(empty_cache, capsys):
     assert [path.name for path in empty_cache.iterdir()] == ["mine.sqlite"]
 
 
+def test_a_skipped_file_counts_once_though_labelling_reads_the_folder_twice(cli):
+    Path("photos/notes.txt").touch()
+    done = cli("classify", "photos", "--labels", "red,green")
+    assert "4 inputs = 3 answered + 0 errors + 1 skipped" in done.err
+
+
 def test_every_setting_is_an_option_and_in_the_reference(cli):
     reference = (Path(__file__).parents[2] / "docs/reference.md").read_text()
     shown = cli("ask", "--help").out

@@ -96,7 +96,7 @@ class Source:
         if self.table:
             return _table_items(self.path, self.table, self.roles, self.options)
         if self.path.is_dir():
-            self.skipped.clear()
+            self.skipped = Counter()  # a new one, since an earlier reading may still be under way
             return folder_items(self.path, self.skipped)
         name = str(self.path)
         return iter([Item(id=self.path.name, image=self.path.absolute(), image_name=name)])
