@@ -74,7 +74,7 @@ def _expectation(fit: SupervisedFit, models: str, asked: Item) -> str:
         f"Learnt from {fit.examples:,} examples{f' of {asked.question!r}' * bool(asked.question)}"
     )
     if fit.accuracy is None:
-        return f"{learnt}. With two a label, it would say what accuracy to expect."
+        return f"{learnt}. Give two or more for each label to see what accuracy to expect."
     return f"{learnt}: with {models}, expect about {fit.accuracy:.0%} right (cross-validated)."
 
 
