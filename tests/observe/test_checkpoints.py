@@ -66,7 +66,6 @@ def test_a_captioner_cannot_answer_directly(tiny, red, choices):
         ({"llm": "llava"}, "give it to --vision"),
         ({"observe": "tags", "object_detector": "places"}, "not an object detector"),
         ({"observe": "tags", "type_tagger": "blip"}, "neither an image classifier nor a CLIP"),
-        ({"observe": "tags", "vision": "blip"}, "cannot tag: give .* to --type-tagger"),
         ({"observe": "caption,colours"}, "observe cannot be 'colours'"),
         ({"observe": ""}, "observe cannot be"),
     ],

@@ -1,11 +1,13 @@
 import pytest
 from PIL import Image
-from scripted import ScriptedModel
+from scripted import ColourMatcher, ScriptedModel
 
 from wordsight import Wordsight
+from wordsight.errors import UsageError
 from wordsight.models.detectors.findings import Finder, Finding
 
-KITCHEN = {"Photo": 0.9, "Sketch": 0.05, "Indoors": 0.9, "Kitchen": 0.9, "Happy": 0.8}
+HAPPY = {"Happy": 0.8}
+KITCHEN = dict.fromkeys(["image", "kitchen"], "red")  # the words that fit the red image
 
 
 def finder(findings, name="finder"):
@@ -13,7 +15,8 @@ def finder(findings, name="finder"):
     return Finder(name, name, lambda: look, side=64)
 
 
-def sight(observe, beliefs=KITCHEN, objects=(), faces=(), text=(), **options):
+def sight(observe, beliefs=HAPPY, fits=KITCHEN, objects=(), faces=(), text=(), **options):
+    options["matcher"] = ColourMatcher(fits)
     made = Wordsight(observe=observe, vision=ScriptedModel(beliefs), llm=ScriptedModel(), **options)
     for role, found in {"objects": objects, "faces": faces, "text": text}.items():
         setattr(made.models.finders, role, finder(found, role))
@@ -25,22 +28,22 @@ def test_tags_make_one_sentence_with_counts_and_the_papers_threshold(red):
     result = sight("tags", objects=[Finding(*each) for each in found]).describe(red)
     assert result.description == "This is an image with 1 person, 2 knives, 1 bus, kitchen."
     seen = result.trace.observations
-    assert [each.model for each in seen] == ["scripted", *["objects"] * 3, "scripted"]
-    assert [each.score for each in seen] == pytest.approx([0.947, 0.91, 0.97, 0.9, 1], abs=1e-3)
+    assert [each.model for each in seen] == ["colours", *["objects"] * 3, "colours"]
+    assert [each.score for each in seen] == pytest.approx([1, 0.91, 0.97, 0.9, 1], abs=1e-3)
 
 
 @pytest.mark.parametrize(
-    ("beliefs", "words"),
+    ("fitting", "words"),
     [
-        ({"Cartoon": 0.9}, "This is a cartoon."),
-        ({"Photo": 0.7, "Painting": 0.3, "Outdoors": 1, "Beach": 1}, "It shows beach."),
-        ({"Indoors": 1, "Kitchen": 0.7, "Bar": 0.3}, "No tags found."),
-        ({"Indoors": 1, "Farm": 0.9, "Kitchen": 0.05}, "No tags found."),  # toy cows on a shelf
-        ({"Indoors": 1, "Kitchen": 0.01}, "No tags found."),  # the best of a list that is all wrong
+        (["cartoon"], "This is a cartoon."),
+        (["image", "painting", "beach"], "It shows beach."),
+        (["kitchen", "bar"], "No tags found."),
+        (["kitchen", "farm"], "No tags found."),
+        ([], "No tags found."),
     ],
 )
-def test_unsure_tags_are_left_out_and_nothing_dangles(red, beliefs, words):
-    assert sight("tags", beliefs).describe(red).description == words
+def test_unsure_tags_are_left_out_and_nothing_dangles(red, fitting, words):
+    assert sight("tags", fits=dict.fromkeys(fitting, "red")).describe(red).description == words
 
 
 def test_an_outdoor_classifier_does_not_erase_the_indoor_scene(tiny, red):
@@ -111,3 +114,10 @@ def test_a_damaged_image_fails_its_own_row(observe, red, tmp_path):
     bad, good = sight(observe).describe_all([{"image": half}, {"image": red}])
     assert "half.jpg" in bad.error
     assert good.status == "ok"
+
+
+def test_a_plain_captioner_cannot_tell_expressions(red):
+    made = sight("faces", faces=[Finding("face", 0.9)])
+    made.models.vision.answers_questions = False
+    with pytest.raises(UsageError, match=r"cannot tag: give .* to --expression-tagger"):
+        made.describe(red)

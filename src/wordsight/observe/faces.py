@@ -21,8 +21,9 @@ _FEELINGS = ("happy", "sad", "angry", "surprised", "afraid", "disgusted", "neutr
 EXPRESSIONS = ClosedSet(
     "expression",
     {feeling: f"A face that looks {feeling}" for feeling in _FEELINGS},
-    f"What is this person's facial expression: {', '.join(_FEELINGS[:-1])} or {_FEELINGS[-1]}?",
     threshold=0.5,
+    question="What is this person's facial expression: "
+    f"{', '.join(_FEELINGS[:-1])} or {_FEELINGS[-1]}?",
 )
 _MARGIN = 0.3  # around a face, as a share of its size
 _IMAGE_SIDE = 1200

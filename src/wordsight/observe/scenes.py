@@ -1,4 +1,4 @@
-"""The places that the vision model or CLIP may name. A scene classifier brings its own."""
+"""The places that the matcher or CLIP may name. A scene classifier brings its own."""
 
 
 def _listed(text: str) -> tuple[str, ...]:

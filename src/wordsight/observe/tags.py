@@ -8,7 +8,7 @@ from statistics import fmean
 from wordsight.cases import Case
 from wordsight.models.detectors.findings import Finding
 from wordsight.models.loading import Models
-from wordsight.observe.closed_sets import ClosedSet, Tag, by_vision_model, tag_each, tag_text
+from wordsight.observe.closed_sets import ClosedSet, Tag, tag_each, tag_text
 from wordsight.observe.scenes import INDOOR, OUTDOOR
 from wordsight.observe.views import View, find_in, views
 from wordsight.settings import Settings
@@ -22,16 +22,15 @@ TYPES = ClosedSet(
         "cartoon": "This is a cartoon",
         "painting": "This is a painting",
     },
-    "Is this a photo, a sketch, a cartoon or a painting?",
     threshold=0.8,
 )
+_PLACE = "A photo of a place: {}"
 SCENES = [
     ClosedSet(
         subject,
-        {place: f"A photo of a place: {place}" for place in places},
-        "What kind of place is this?",
+        {place: _PLACE.format(place) for place in places},
         threshold=0.8,
-        rivals=rivals,
+        rivals=tuple(map(_PLACE.format, rivals)),
     )
     for subject, places, rivals in (("indoor", INDOOR, OUTDOOR), ("outdoor", OUTDOOR, INDOOR))
 ]
@@ -51,16 +50,9 @@ def tags(cases: Sequence[Case], settings: Settings, models: Models) -> None:
 
 
 def _scenes(seen: Sequence[View], models: Models) -> dict[View, dict[str, Tag]]:
-    """The vision model may only name a place on the side of the door that it says it is on."""
-    sides = {}
-    if own := [labels for labels in SCENES if not labels.tagger(models)]:
-        answers = dict.fromkeys(("indoors", "outdoors"), "")
-        door = ClosedSet(own[0].subject, answers, "Is this indoors or outdoors?", threshold=0)
-        sides = {view: tag.text for view, tag in by_vision_model(door, seen, models).items()}
     scenes: dict[View, dict[str, Tag]] = defaultdict(dict)
     for labels in SCENES:
-        fitting = [v for v in seen if labels not in own or sides.get(v) == f"{labels.subject}s"]
-        for view, tag in tag_each(labels, fitting, models).items():
+        for view, tag in tag_each(labels, seen, models).items():
             scenes[view].setdefault(tag.text, tag)
     return scenes
 

@@ -10,8 +10,8 @@ from pydantic import BaseModel, Field, field_validator
 Observer: TypeAlias = Literal["caption", "tags", "faces", "ocr", "guided"]
 
 
-def _tagger(subject: str) -> Any:
-    text = f"Classifier or CLIP model that tags {subject}. By default, the vision model does."
+def _tagger(subject: str, default: str = "the matcher") -> Any:
+    text = f"Classifier or CLIP model that tags {subject}. By default, {default} does."
     return Field(None, description=text)
 
 
@@ -37,7 +37,7 @@ class ObserverSettings(BaseModel, defer_build=True):
     type_tagger: str | None = _tagger("the type of image")
     indoor_tagger: str | None = _tagger("indoor scenes")
     outdoor_tagger: str | None = _tagger("outdoor scenes")
-    expression_tagger: str | None = _tagger("facial expressions")
+    expression_tagger: str | None = _tagger("facial expressions", "the vision model")
 
     @property
     def vision_models(self) -> list[str]:
