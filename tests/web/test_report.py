@@ -3,7 +3,10 @@ import shutil
 from dataclasses import replace
 
 import pytest
+from markupsafe import Markup
+from PIL import Image
 
+from wordsight import Example, Item
 from wordsight.cli.main import run
 from wordsight.evaluation.metrics.marks import Mark
 from wordsight.files.results import read_results, write_results
@@ -96,8 +99,25 @@ def test_the_whole_trace_of_each_variable_is_drawn(results):
     write_results([results], [row])
     for page in (row._repr_html_(), report(results)):
         assert page.count("<article") == 2
-        for words in ("detail 5", "not in the prompt", "on 40 examples", "animal -0.25", "calm"):
+        for words in ("detail 5", "Nearest examples", "on 40 examples", "animal -0.25", "calm"):
             assert words in page
+
+
+def test_the_card_gives_the_matchers_reasons_and_says_who_was_not_asked(sight, tmp_path):
+    photos = {colour: tmp_path / f"{colour}.png" for colour in ("red", "blue", "navy")}
+    for colour, path in photos.items():
+        Image.new("RGB", (64, 64), colour).save(path)
+    sight.use_examples([Example(Item(f"my {c}", photos[c]), c) for c in ("red", "blue")])
+    card = sight.classify(photos["navy"], ["red", "blue"])._repr_html_().partition("</style>")[2]
+    words = Markup(card).striptags()
+    for reason in (
+        "⚠ .*blank",
+        "Best-fitting phrases blue.>99%, red.<1%",
+        "Nearest examples blue my blue · similarity",
+        "Matcher blue.>99%.* Your examples blue",
+        "Vision model Not asked, as .* Language model Not asked, as",
+    ):
+        assert re.search(reason, words)
 
 
 @pytest.mark.parametrize("name", ["results.jsonl", "index.html"])

@@ -17,6 +17,13 @@ from wordsight.render.thumbnails import Figure, ImageFinder, figures
 
 STATIC = Path(__file__).with_name("static")
 CANDIDATES_SHOWN = 10
+SCORER_NAMES = {
+    "vision": "Vision model",
+    "vision letters": "Vision, by letter",
+    "llm": "Language model",
+    "votes": "Your examples",
+    "collection": "Similar photos",
+}
 
 Mode = Literal["read", "ask"]  # which controls the card has
 
@@ -80,6 +87,7 @@ def templates() -> Environment:
         "pieces": _pieces,
         "origin": lambda seen: f"{seen.kind} by {seen.model or 'you'}",
         "probability": lambda logprob: None if logprob is None else math.exp(min(logprob, 0)),
+        "scorer": lambda name: SCORER_NAMES.get(name, name.capitalize()),
         "thousands": "{:,}".format,
     }
     environment.globals["asset"] = asset
