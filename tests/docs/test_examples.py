@@ -66,9 +66,10 @@ def shared_cache(tmp_path_factory):
 @pytest.fixture
 def reader(tmp_path, shared_cache):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    imported_from = [str(Path(__file__).with_name("small_models")), os.getenv("PYTHONPATH")]
     environment = os.environ | {
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
-        "PYTHONPATH": str(Path(__file__).with_name("small_models")),
+        "PYTHONPATH": os.pathsep.join(filter(None, imported_from)),
         "WORDSIGHT_CACHE": str(shared_cache),
     }
     with ExitStack() as servers:
