@@ -5,8 +5,9 @@ from dataclasses import replace
 import pytest
 from markupsafe import Markup
 from PIL import Image
+from scripted import ColourMatcher
 
-from wordsight import Example, Item
+from wordsight import Example, Item, Wordsight
 from wordsight.cli.main import run
 from wordsight.evaluation.metrics.marks import Mark
 from wordsight.files.results import read_results, write_results
@@ -107,6 +108,8 @@ def test_the_card_gives_the_matchers_reasons_and_says_who_was_not_asked(sight, t
     photos = {colour: tmp_path / f"{colour}.png" for colour in ("red", "blue", "navy")}
     for colour, path in photos.items():
         Image.new("RGB", (64, 64), colour).save(path)
+    unfit = Wordsight(matcher=ColourMatcher(), effort="low").classify(photos["red"], ["aa", "bb"])
+    assert "none of these labels fits" in unfit._repr_html_()
     sight.use_examples([Example(Item(f"my {c}", photos[c]), c) for c in ("red", "blue")])
     card = sight.classify(photos["navy"], ["red", "blue"])._repr_html_().partition("</style>")[2]
     words = Markup(card).striptags()
@@ -118,6 +121,7 @@ def test_the_card_gives_the_matchers_reasons_and_says_who_was_not_asked(sight, t
         "Vision model Not asked, as .* Language model Not asked, as",
     ):
         assert re.search(reason, words)
+    assert "none of these" not in words
 
 
 @pytest.mark.parametrize("name", ["results.jsonl", "index.html"])

@@ -5,10 +5,12 @@ import { byId, make, say, thousands } from "../page.js";
 
 const LABELS_LISTED = 300;
 const GOLDEN_ANGLE = 137.5; // so that neighbouring labels differ in hue
+const HUES_A_SHADE = 5; // the sixth hue is near the first
 
 function dot(label, labels) {
   const mark = make("i", { className: "dot" });
-  if (labels.includes(label)) mark.style.setProperty("--hue", 175 + GOLDEN_ANGLE * labels.indexOf(label));
+  const place = labels.indexOf(label);
+  if (place >= 0) mark.style = `--hue: ${175 + GOLDEN_ANGLE * place}; --shade: ${Math.floor(place / HUES_A_SHADE) % 2}`;
   return mark;
 }
 
