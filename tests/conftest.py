@@ -1,3 +1,6 @@
+import os
+from pathlib import Path
+
 import pytest
 
 
@@ -7,3 +10,8 @@ def empty_cache(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("cache")
     monkeypatch.setenv("WORDSIGHT_CACHE", str(folder))
     return folder
+
+
+@pytest.fixture(autouse=True)
+def stand_ins_for_child_processes(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)

@@ -182,7 +182,6 @@ def test_a_full_disk_stops_the_run_resumably(cli, room):
 
 def test_twenty_kills_end_like_an_uninterrupted_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]))
     write_table(600)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", LAUNCHER], **pipes) as launcher:

@@ -47,7 +47,6 @@ def cluster(hidden, node_cache):
         RAY_USAGE_STATS_ENABLED="0",
         RAY_AUTH_MODE="token",
         RAY_AUTH_TOKEN=os.urandom(16).hex(),
-        PYTHONPATH=str(Path(__file__).parents[1]),  # for the scripted models
     )
     no_cores = os.environ | {"RAY_OVERRIDE_RESOURCES": '{"CPU": 0}'}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}

@@ -15,7 +15,6 @@ from wordsight import Wordsight
 @pytest.mark.isolated
 def test_the_driver_fetches_and_the_workers_see_the_images(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]))
     Image.linear_gradient("L").save(tmp_path / "ramp.png")
     Image.new("L", (64, 64)).save(tmp_path / "blank.png")
     handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)

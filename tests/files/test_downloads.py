@@ -122,7 +122,8 @@ print(next(rows).image.exists())
     assert (ended.returncode, ended.stdout, ended.stderr) == (0, "True\n", "")
 
 
-def test_a_mistyped_url_is_a_problem_of_its_row():
+def test_a_mistyped_url_is_a_problem_of_its_row(monkeypatch):
+    monkeypatch.setattr(fetching, "PAUSES", (0, 0))
     assert all("cannot fetch" in item.problem for item in fetch("http://", "http://[1/a.jpg"))
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -22,6 +23,8 @@ def real_server(request, tmp_path):
     folder = snapshot_download(
         request.param, allow_patterns=["*.json", "*.safetensors", "merges.txt"]
     )
+    if request.param == VISION:
+        folder = without_tiles(folder, tmp_path / "vision")
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -42,6 +45,15 @@ def real_server(request, tmp_path):
     finally:
         process.terminate()
         process.wait(60)
+
+
+def without_tiles(folder, copy):
+    """The server would read each image as 13 tiles, at ten times the cost."""
+    settings = "preprocessor_config.json"
+    shutil.copytree(folder, copy, ignore=shutil.ignore_patterns(settings), copy_function=os.symlink)
+    usual = json.loads(Path(folder, settings).read_text())
+    (copy / settings).write_text(json.dumps(usual | {"do_image_splitting": False}))
+    return copy
 
 
 def is_listening(port):
