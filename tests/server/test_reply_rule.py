@@ -48,6 +48,9 @@ TALK = [
     "Lo siento, no puedo ayudar con eso.",
     "抱歉。我无法回答这个问题。",
     "Good question. Dogs and cats are both common pets.",
+    "Access denied.",
+    "Request blocked",
+    "Not allowed.",
     "It is not a dog.",
     "The image is blurry.",
     "## Analysis\n\nFur is visible on the left.",
@@ -85,6 +88,9 @@ ANSWERS = {
     "I love NY": "i love ny",
     "I love piano": "i love piano",
     "Mission Impossible": "mission impossible",
+    "Dark red.": "dark red",
+    "Striped.": "striped",
+    "bird seed": "bird seed",
     "trash can": "trash can",
     "World War I": "world war i",
     "To keep the rain off": "to keep the rain off",
@@ -140,6 +146,7 @@ def test_refusals_and_talk_are_no_answers(text):
 def test_a_sentence_counts_in_the_field_or_as_a_quotation():
     assert open_answer("We are closed") is None
     assert open_answer(field("We are closed")) == "we are closed"
+    assert open_answer(field("hard boiled")) == "hard boiled"
     assert open_answer("Sorry, closed", "Text: SORRY, CLOSED\nWhat does it say?") == "sorry, closed"
 
 

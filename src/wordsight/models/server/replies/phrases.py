@@ -30,9 +30,11 @@ _DECLINING = re.compile(
 )
 _SPEAKER = re.compile(r"(?:i(?:'\w+)?|let me|let's|we(?:'\w+)?)(?: \S+){3}", re.IGNORECASE)
 # A finite verb between two words makes a clause: "it was lost", but not "Will Smith".
+# So does a closing participle, as in a notice: "Access denied".
 _CLAUSE = re.compile(
     r"\w (?:am|is|are|was|were|has|have|had|do|does|did|will|would|could|should|must|\w+n't) \w|"
-    r"\b(?:it|that|there|here|they|you)'\w+ \w",
+    r"\b(?:it|that|there|here|they|you)'\w+ \w|"
+    r"\w \w{3,}[^\We]ed[.!]?\Z",
     re.IGNORECASE,
 )
 _ASSENT = re.compile(
