@@ -1,3 +1,5 @@
+import zipfile
+
 import pytest
 import xlsxwriter
 from PIL import Image
@@ -32,6 +34,24 @@ def test_ids_are_read_as_they_are_shown(book, caplog):
         book.worksheets()[0].write(row, 2, "a.jpg")
     assert [item.id for item in read(book)] == [shown for *_, shown in ids]
     assert "row 8: a spreadsheet keeps only 15 digits" in caplog.text
+
+
+def test_numbered_ids_in_a_sheet_whose_formats_are_not_read_get_a_warning(tmp_path, caplog):
+    def cell(value):
+        kind = "string" if isinstance(value, str) else "float"
+        attributes = f'office:value-type="{kind}"' + f' office:value="{value}"' * (kind == "float")
+        return f"<table:table-cell {attributes}><text:p>{value}</text:p></table:table-cell>"
+
+    rows = [["post_id", "image", "paid"], [7, "a.jpg", 5]]
+    cells = "".join(f"<table:table-row>{''.join(map(cell, r))}</table:table-row>" for r in rows)
+    with zipfile.ZipFile(tmp_path / "t.ods", "w") as file:
+        file.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        file.writestr("META-INF/manifest.xml", "<manifest/>")
+        file.writestr("content.xml", f'<table:table table:name="posts">{cells}</table:table>')
+    (item,) = Source(tmp_path / "t.ods")
+    assert item.columns["post_id"] == 7
+    assert "column post_id has numbers, which are read without any leading zeros" in caplog.text
+    assert "paid" not in caplog.text
 
 
 def test_an_image_cell_follows_its_link_and_other_cells_do_not(book, tmp_path):

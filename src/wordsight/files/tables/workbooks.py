@@ -23,6 +23,7 @@ Place: TypeAlias = tuple[int, int]  # row and column, from 0
 
 _EXACT_IN_EXCEL = 10**15
 _FORMAT_PART = re.compile(r'"([^"]*)"|\\(.)|([- ()/+])|(0)')
+_ID_NAME = re.compile(r"(?i:(?<![a-z])(?:id|code|zip|sku))\s*\Z|[a-z]I[Dd]\Z")
 _LINK_FORMULA = re.compile(r'=\s*(?:_xlfn\.)?(?:HYPERLINK|IMAGE)\(\s*"([^"]+)"\s*[,)]', re.I)
 
 
@@ -62,7 +63,10 @@ def read_workbook(path: Path, expected: set[str], wanted: str | None) -> Table:
     def grid() -> Grid:
         return islice(_sheet_grid(sheet, continued, padded, links), header.place, None)
 
-    return from_grid(path, grid, expected)
+    table = from_grid(path, grid, expected)
+    if not is_xlsx:
+        _warn_of_lost_zeros(path, table)
+    return table
 
 
 def _sheet_grid(
@@ -100,6 +104,18 @@ def _warn_of_lost_digits(path: Path, sheet: Any) -> None:
                 row,
             )
             return
+
+
+def _warn_of_lost_zeros(path: Path, table: Table) -> None:
+    """Number formats are read only from XLSX."""
+    for name in filter(_ID_NAME.search, table.columns):
+        if any(type(row.get(name)) is int for row in table.rows()):
+            log.warning(
+                "%s: the column %s has numbers, which are read without any leading zeros that the "
+                "sheet shows. To keep those, save it as XLSX.",
+                path,
+                name,
+            )
 
 
 def _formats_and_links(path: Path, sheet: Any) -> tuple[dict[Place, str], dict[Place, str]]:
