@@ -166,3 +166,10 @@ def test_editing_the_description_changes_no_weight():
     first, edited = model.run([item, replace(item, edited_description="A berry.")])
     assert edited.trace.observations[0].text == "A berry."
     assert edited.trace.calibration.weights == first.trace.calibration.weights
+
+
+def test_rows_without_images_are_not_fitted_to_the_matcher_at_low_effort(caplog):
+    examples = [Example(Item(f"e{n}", description=f"thing {n}"), LABELS[n % 3]) for n in range(12)]
+    model = sight(effort="low").use_examples(examples)
+    assert model.classify(None, LABELS, description="a thing").trace.calibration.examples == 12
+    assert "nothing is learnt" not in caplog.text

@@ -8,11 +8,11 @@ import numpy as np
 
 from wordsight.activity import note_done
 from wordsight.errors import RowError, RunStoppedError, UsageError
-from wordsight.files.images import PREPROCESSING_VERSION, Picture
+from wordsight.files.images import PREPROCESSING_VERSION
 from wordsight.models.hub import Checkpoint, find_checkpoint
 from wordsight.models.local.batching import batches, share_prefixes
 from wordsight.models.local.converted import CONVERSION_VERSION
-from wordsight.models.local.decoding import Floats, Network, Prefix, Prompt
+from wordsight.models.local.decoding import Network, Prefix, Prompt
 from wordsight.models.local.features import Features
 from wordsight.models.local.frames import vocabulary_of
 from wordsight.models.local.runtimes import Runtime, choose_runtime
@@ -73,11 +73,6 @@ class LocalModel:
                     done[todo[n][0]] = completion_of(searches[n], self._vocabulary, self.name)
                 note_done(len(batch))
         return [done[i] for i in range(len(requests))]
-
-    def embed_pictures(self, pictures: Sequence[Picture]) -> dict[Picture, Floats]:
-        """The mean of each readable image's features: near for images that look alike."""
-        found = self._features.of(pictures).items()
-        return {p: rows.mean(axis=0) for p, rows in found if not isinstance(rows, RowError)}
 
     def _run(self, prompts: list[Prompt], searches: list[Search]) -> bool:
         """False if the batch did not fit in memory; later ones are then half the size."""

@@ -35,7 +35,8 @@ class Stage:
             return replace(whole, fewest=2)
         if not needs_words(case, settings):
             return replace(whole, most_scored=MOST_PHOTOS_SCORED)
-        is_last = self is BY_LLM or (self is BY_MATCHER and settings.effort == "low")
+        stops_early = settings.effort == "low" and case.pictures
+        is_last = self is BY_LLM or (self is BY_MATCHER and stops_early)
         return whole if is_last else None
 
 
