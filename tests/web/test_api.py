@@ -123,7 +123,7 @@ def test_waiting_requests_share_a_batch_and_the_rest_get_429(serve, sight, post)
     busy, go, sizes, answer = threading.Event(), threading.Event(), [], sight.run
 
     def held(items):
-        sizes.append(len(items))
+        sizes.append(len(items := list(items)))
         busy.set()
         go.wait(20)
         return answer(items)

@@ -50,7 +50,8 @@ class Batcher:
     def _run(self, jobs: list[Waiting], describe: bool) -> None:
         run = self.sight.describe_all if describe else self.sight.run
         try:
-            for job, result in zip(jobs, run([job.item for job in jobs]), strict=True):
+            # Not a list, which would be taken for a collection: no request may sway another.
+            for job, result in zip(jobs, run(job.item for job in jobs), strict=True):
                 job.future.set_result(result)
         except Exception as error:
             unanswered = [job for job in jobs if not job.future.done()]
