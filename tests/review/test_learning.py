@@ -67,6 +67,16 @@ def test_learning_again_needs_no_image_and_reports_only_news(review):
     assert (learn(uploaded, "", matcher), matcher.images) == ({}, 40)
 
 
+def test_labels_that_meant_nothing_to_the_model_become_sure_but_not_for_a_stranger(review):
+    Image.new("RGB", (8, 8), "blue").save(stranger := Path("photos/39.png").absolute())
+    doubted = (Candidate("ripe", 0.002), Candidate("raw", 0.001))
+    *rows, last = (replace(row, candidates=doubted) for row in read_results(RESULTS))
+    seen = (SeenImage(str(stranger), content_hash(stranger)),)
+    write_results([RESULTS], [*rows, replace(last, trace=replace(last.trace, images=seen))])
+    learn(Review.open(RESULTS, TABLE), "", ColourMatcher())
+    assert [row.id for row in exported() if row.needs_review] == ["39"]
+
+
 def test_a_changed_photo_is_left_as_it_was(review):
     Image.new("RGB", (8, 8), "green").save("photos/39.png")
     assert learn(review, "", ColourMatcher()).total() == 14

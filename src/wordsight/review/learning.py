@@ -34,9 +34,7 @@ def learn(review: Review, variable: str, matcher: Matcher) -> Moves:
     known = {n: places[answers[e.number]] for n, e in enumerate(entries) if e.number in answers}
     if not known:
         raise UsageError("learning needs the images of reviewed rows, and none is at hand")
-    earlier = _chances(entries)
-    # What a row's labels lack of 1 is the chance that none of them fits, and that doubt stays.
-    chances = relearn(vectors, earlier, known) * earlier.sum(axis=1, keepdims=True).clip(max=1)
+    chances = relearn(vectors, _chances(entries), known)
     likeliest = np.argsort(-chances, axis=1, kind="stable")[:, :LIKELY_ANSWERS]
     shares = np.take_along_axis(chances, likeliest, axis=1).astype(float).round(4)
     ranked = {

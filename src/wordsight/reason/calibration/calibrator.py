@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from wordsight.cases import Case
 from wordsight.models.loading import Models
+from wordsight.reason.calibration.familiarity import Familiarity
 from wordsight.reason.calibration.kernel_ridge import Matrix, Space, View, views
 from wordsight.reason.calibration.supervised import (
     ScoredExamples,
@@ -22,11 +23,6 @@ from wordsight.records import Calibration, UsedExample
 NEIGHBOURS_NOTED = 3
 # A row that is itself an example gets a fit without the examples of its fold.
 FOLDS = 50
-# In cosines: how much less like the examples than they are like each other a stranger is.
-STRANGER_GAP = 0.04
-STRANGER_SPREAD = 0.02
-# Examples that were shot alike say little about how far a new photo may differ.
-ALWAYS_FAMILIAR = 0.72
 
 
 class Calibrator:
@@ -58,8 +54,8 @@ class Calibrator:
         )
         self._fits: dict[frozenset[int], SupervisedFit] = {}
         self.fit = self._fit_without(frozenset())
-        self._vectors = np.array([c.vector for c in self._cases if c.vector is not None])
-        self._least_like = _least_likeness(self._vectors)
+        vectors = [case.vector for case in self._cases if case.vector is not None]
+        self._familiarity = Familiarity(np.array(vectors))
 
     def apply(self, cases: Sequence[Case]) -> None:
         """Sets the cases' `calibration`, and adds the votes to their scores."""
@@ -88,11 +84,7 @@ class Calibrator:
             )
 
     def familiarity(self, case: Case) -> float:
-        """From 0 to 1: whether the image looks like the kind of image that the examples are."""
-        if case.vector is None or not len(self._vectors):
-            return 1.0
-        gap = float((self._vectors @ case.vector).max()) - self._least_like + STRANGER_GAP
-        return float(1 / (1 + np.exp(-gap / STRANGER_SPREAD)))
+        return 1.0 if case.vector is None else float(self._familiarity.of(case.vector[None])[0])
 
     def _views(self, cases: Sequence[Case]) -> list[View]:
         return views(cases, self._models) if self._votes else [[None] * len(cases)]
@@ -128,12 +120,3 @@ class Calibrator:
 def _mean_weights(each: Sequence[Mapping[str, float]]) -> dict[str, float]:
     scorers = dict.fromkeys(scorer for weights in each for scorer in weights)
     return {s: float(np.mean([weights[s] for weights in each if s in weights])) for s in scorers}
-
-
-def _least_likeness(vectors: NDArray[np.float32]) -> float:
-    """A low value of an example's cosine with its nearest other one."""
-    if len(vectors) < 2:
-        return -1.0
-    cosines = vectors[:500] @ vectors.T
-    np.fill_diagonal(cosines, -1)
-    return min(float(np.quantile(cosines.max(axis=1), 0.05)), ALWAYS_FAMILIAR)

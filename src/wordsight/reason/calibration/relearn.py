@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from wordsight.reason.calibration.collection import fit_collection, mixedness
+from wordsight.reason.calibration.familiarity import Familiarity
 from wordsight.reason.calibration.kernel_ridge import Matrix, Space
 from wordsight.reason.calibration.logistic import log_softmax
 from wordsight.reason.calibration.supervised import PHOTO_VOTES, ScoredExamples, fit_labels
@@ -12,7 +13,7 @@ from wordsight.reason.calibration.supervised import PHOTO_VOTES, ScoredExamples,
 EARLIER = "earlier"
 EARLIER_WEIGHT = 0.6
 LEAST_PROBABILITY = 1e-3  # so that a reviewer can overrule a run that was sure
-MOST_ROWS = 1000  # of the unreviewed ones, that the collection is fitted on
+MOST_ROWS = 1000  # that the collection is fitted on, and that a row is compared with
 
 
 def relearn(vectors: Matrix, probabilities: Matrix, reviewed: Mapping[int, int]) -> Matrix:
@@ -22,9 +23,10 @@ def relearn(vectors: Matrix, probabilities: Matrix, reviewed: Mapping[int, int])
     """
     if not reviewed:
         return probabilities
-    earlier = np.log(np.maximum(probabilities, LEAST_PROBABILITY))
-    places, rows = np.array(list(reviewed)), list(vectors.astype(np.float32))
-    points = Space([[rows[n] for n in places]]).points([list(rows)])
+    any_fits = probabilities.sum(axis=1, keepdims=True)
+    earlier = np.log(np.maximum(probabilities / any_fits, LEAST_PROBABILITY))
+    places, units = np.array(list(reviewed)), vectors.astype(np.float32)
+    points = Space([list(units[places])]).points([list(units)])
     labelled = ScoredExamples(
         points[places],
         np.eye(earlier.shape[1])[list(reviewed.values())],
@@ -40,4 +42,7 @@ def relearn(vectors: Matrix, probabilities: Matrix, reviewed: Mapping[int, int])
     weights, biases, scale = fit_collection(
         vectors[sample], scores[sample], mixedness(scores[sample]), remove_lean=False
     )
-    return np.exp(log_softmax(scale * (scores + vectors @ weights + biases)))
+    chances = np.exp(log_softmax(scale * (scores + vectors @ weights + biases)))
+    # A doubt that any label fits stays, unless the photo looks like those that have been given one.
+    familiar = Familiarity(units[places[:MOST_ROWS]]).of(units)
+    return np.asarray(chances * np.maximum(any_fits.clip(max=1), familiar[:, None]))
