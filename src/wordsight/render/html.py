@@ -17,6 +17,7 @@ from wordsight.render.thumbnails import Figure, ImageFinder, figures
 
 STATIC = Path(__file__).with_name("static")
 CANDIDATES_SHOWN = 10
+UNLIKELY, FEWEST_SHOWN = 0.01, 3  # a card that is only read leaves out its unlikely candidates
 SCORER_NAMES = {
     "vision": "Vision model",
     "vision letters": "Vision, by letter",
@@ -51,6 +52,8 @@ def card(
     verdict: Verdict | None = None,
     struck: Sequence[str] = (),
 ) -> Markup:
+    likely = sum((each.confidence or 0.0) >= UNLIKELY for each in result.candidates)
+    most = CANDIDATES_SHOWN if mode == "ask" else min(max(likely, FEWEST_SHOWN), CANDIDATES_SHOWN)
     return draw(
         "card.html",
         result=result,
@@ -58,7 +61,7 @@ def card(
         mode=mode,
         verdict=verdict or Verdict(),
         struck=struck,
-        limit=CANDIDATES_SHOWN,
+        limit=most,
     )
 
 

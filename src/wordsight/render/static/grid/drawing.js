@@ -80,8 +80,9 @@ export function drawAudit(rows, outdated) {
   const sample = rows.filter((row) => row.audit).sort((a, b) => a.audit - b.audit);
   const done = sample.filter(isReviewed).length;
   const gap = sample.findIndex((row) => !isReviewed(row));
-  const skipped = gap >= 0 && gap < done ? ` Only the first ${thousands(gap)} count until you fill the gap.` : "";
-  const state = outdated ? "The run has changed, so draw it again." : `${thousands(done)} of ${thousands(sample.length)} done.${skipped}`;
+  const counting = gap < 0 ? done : gap;
+  const waiting = done > counting ? ` ${thousands(done - counting)} more will count once those before them are answered.` : "";
+  const state = outdated ? "The run has changed, so draw it again." : `${thousands(counting)} of ${thousands(sample.length)} done.${waiting}`;
   say(byId("audit-state"), sample.length ? state : "");
   const unfinished = gap >= 0 && !outdated;
   byId("audit").textContent = unfinished ? "Go on with the audit" : sample.length && !outdated ? "Draw 100 more" : "Draw an audit sample";
