@@ -137,7 +137,9 @@ def learn(arguments):
     with tempfile.TemporaryDirectory() as folder:
         os.environ["WORDSIGHT_CACHE"], large = folder, Path(folder, "large.jsonl")
         hashes = [hashlib.sha256(str(n).encode()).hexdigest() for n in range(LEARN_ROWS)]
-        stand_in = SimpleNamespace(identity=matcher.identity, side=8, embed_images=embed_images)
+        stand_in = SimpleNamespace(
+            name="random", identity=matcher.identity, side=8, embed_images=embed_images
+        )
         pixels = Image.effect_noise((8, 8), 50)
         image_vectors(stand_in, [Picture(sha256, pixels) for sha256 in hashes])
         rows = [
