@@ -13,6 +13,7 @@ from wordsight.records import Candidate, Result, SeenImage, Trace
 from wordsight.review.learning import forget, learn
 from wordsight.review.saving import save_answers
 from wordsight.review.state import Review
+from wordsight.runs.variables import gathered
 
 RESULTS, TABLE = Path("results.jsonl"), Path("corrections.csv")
 TRUTHS = ["ripe", "raw"] * 20
@@ -75,6 +76,20 @@ def test_labels_that_meant_nothing_to_the_model_become_sure_but_not_for_a_strang
     write_results([RESULTS], [*rows, replace(last, trace=replace(last.trace, images=seen))])
     learn(Review.open(RESULTS, TABLE), "", ColourMatcher())
     assert [row.id for row in exported() if row.needs_review] == ["39"]
+
+
+def test_only_the_chosen_variable_of_a_codebook_is_relabelled(review):
+    questions = {"state": "Is it ripe?", "wish": "How do you want it?"}
+    rows = [
+        gathered({name: replace(row, question=question) for name, question in questions.items()})
+        for row in read_results(RESULTS)
+    ]
+    write_results([RESULTS], rows)
+    coded = Review.open(RESULTS, TABLE)
+    save_answers(coded, dict(zip(coded.entries.by_variable["state"][:10], TRUTHS, strict=False)))
+    learn(coded, "state", ColourMatcher())
+    answers = [[part.answer for part in row.trace.variables.values()] for row in exported()]
+    assert answers == [[truth, "ripe"] for truth in TRUTHS]
 
 
 def test_a_changed_photo_is_left_as_it_was(review):

@@ -48,7 +48,8 @@ def _explanation(result: Result) -> Iterator[str]:
     for example in trace.examples:
         alike = "" if example.similarity is None else f" [similarity {example.similarity:.2f}]"
         kind = "Example" if example.shown else "Nearest example"
-        yield one_line(f"{kind} {example.id}: {example.question} -> {example.answer}{alike}")
+        solved = " -> ".join(filter(None, (example.question, example.answer)))
+        yield one_line(f"{kind} {example.id}: {solved}{alike}")
     yield from map(_rewrite, trace.rewrites)
     for call in trace.calls:
         yield from _call(call)
