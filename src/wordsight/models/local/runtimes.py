@@ -43,7 +43,9 @@ def choose_runtime(checkpoint: Checkpoint, settings: Settings, job: Job) -> Runt
         settings = settings.model_copy(update={"precision": "fp32"})
     device = choose_device(settings.device)
     if device == "cpu" and settings.precision != "bf16" and is_tuned(checkpoint, job):
-        return OpenVinoRuntime(checkpoint, "fp32" if settings.precision == "fp32" else "int8")
+        precision = "fp32" if settings.precision == "fp32" else "int8"
+        glances = settings.effort == "low" and checkpoint.writes_about_images
+        return OpenVinoRuntime(checkpoint, precision, glances)
     in_bf16 = " in bf16" if settings.precision == "bf16" else ""
     need_pytorch(checkpoint.name + in_bf16)
     from wordsight.models.pytorch.runtime import PyTorchRuntime

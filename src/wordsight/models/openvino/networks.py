@@ -52,13 +52,18 @@ class _TreeDecoding(ABC):
     def advance(self, parents: Indices, tokens: Indices) -> None:
         self.feed(parents, np.ones_like(parents), self._network.embeddings[tokens])
 
-    def feed(self, parents: Indices, lengths: Indices, embeddings: Floats) -> Floats:
-        """Follow each parent row with a chain of tokens, and return their memory."""
+    def feed(self, parents: Indices, lengths: Indices, embeddings: Floats) -> None:
+        """Follow each parent row with a chain of tokens."""
+        memory = self.compute(parents, lengths, embeddings)
+        np.stack(memory, axis=1, out=self._tree.extend(len(embeddings)))
+
+    def compute(self, parents: Indices, lengths: Indices, embeddings: Floats) -> list[Floats]:
+        """The chains' keys and values at each layer, which the tree does not yet hold."""
         step, inputs = self._grow(parents, lengths)
         *memory, self._logits, self._normaliser = self._network.decoder(
             embeddings=embeddings, **step.inputs, **inputs
         )
-        return np.stack(memory, axis=1, out=self._tree.extend(len(embeddings)))
+        return memory
 
     @abstractmethod
     def _grow(self, parents: Indices, lengths: Indices) -> tuple[Step, dict[str, NDArray[Any]]]:
@@ -104,8 +109,9 @@ class LlamaNetwork(_TextNetwork):
                 embeddings[tokens == self.shape["image_token"]] = np.concatenate(features)
             decoding = _LlamaDecoding(self, Tree([self.no_memory], [0] * len(new)))
             lengths = np.full(len(new), len(new[0].tokens))
-            memory = decoding.feed(np.arange(len(new)), lengths, embeddings)
-            found |= zip(new, map(np.copy, np.split(memory, len(new))), strict=True)
+            memory = decoding.compute(np.arange(len(new)), lengths, embeddings)
+            for prefix, *layers in zip(new, *(np.split(m, len(new)) for m in memory), strict=True):
+                found[prefix] = np.stack(layers, axis=1)
         self._prefixes |= found
         while sum(memory.nbytes for memory in self._prefixes.values()) > PREFIX_BYTES:
             del self._prefixes[next(iter(self._prefixes))]

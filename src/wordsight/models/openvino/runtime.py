@@ -30,7 +30,11 @@ def compiled_once(checkpoint: Checkpoint, precision: str, make: Callable[[Path],
 class OpenVinoRuntime:
     checkpoint: Checkpoint
     precision: str
-    name = "openvino"
+    glances: bool = False  # a vision model sees images at a lower resolution
+
+    @property
+    def name(self) -> str:
+        return "openvino glance" if self.glances else "openvino"
 
     def network(self) -> Network:
         from wordsight.models.openvino.networks import LlamaNetwork, T5Network
@@ -41,7 +45,7 @@ class OpenVinoRuntime:
     def image_encoder(self) -> ImageEncoder:
         from wordsight.models.openvino.towers import SiglipImages
 
-        return SiglipImages(self._folder)
+        return SiglipImages(self._folder, "glance" if self.glances else "images")
 
     def text_encoder(self) -> TextEncoder:
         from wordsight.models.openvino.networks import BertEncoder

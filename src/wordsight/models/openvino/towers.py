@@ -20,8 +20,8 @@ class SiglipImages:
 
     batch_size = 8
 
-    def __init__(self, folder: Path) -> None:
-        self._path = folder / "images"
+    def __init__(self, folder: Path, graph: str = "images") -> None:
+        self._path = folder / graph
         self._graph: Compiled | None = None
         self._has_streams = False
 

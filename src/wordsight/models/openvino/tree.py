@@ -36,8 +36,7 @@ class Tree:
         # Slot 0 is never visible: it pads, and keeps the graph's inputs from being empty.
         self._memory = np.zeros((1, *shape), np.float32)
         self._used = 1
-        for start in starts:
-            self.extend(length)[:] = start
+        np.concatenate(starts, out=self.extend(length * len(starts)))
         slots = 1 + length * np.array(groups)[:, None] + np.arange(length)
         self._columns = np.pad(slots, ((0, 0), (1, 0)))  # for each group, its slots
         self._visible = self._columns > 0  # for each row, over its group's columns

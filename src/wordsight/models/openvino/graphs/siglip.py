@@ -17,6 +17,9 @@ from wordsight.models.openvino.graphs.layers import (
 )
 from wordsight.models.openvino.library import Node, constant, ops, reshape
 
+# A glance sees this share of each side: it takes three fifths of the time.
+GLANCE = 13 / 16
+
 
 def convert_matcher(checkpoint: Checkpoint, folder: Path, arithmetic: Arithmetic) -> None:
     weights, config = read_weights(checkpoint), full_config(checkpoint)
@@ -36,35 +39,49 @@ def convert_matcher(checkpoint: Checkpoint, folder: Path, arithmetic: Arithmetic
 
 
 def convert_smolvlm(checkpoint: Checkpoint, folder: Path, arithmetic: Arithmetic) -> None:
-    model, graph = read_weights(checkpoint).model, Graph(arithmetic, many_tokens=True)
-    x = _patches(graph, model.vision_model, checkpoint)
-    # Pixel shuffle: each square of patches becomes one token.
-    square, width = full_config(checkpoint)["scale_factor"], x.shape[2]
-    across = round(x.shape[1] ** 0.5) // square
-    x = ops.transpose(reshape(x, across, square, across, square * width), [0, 2, 1, 3])
-    x = reshape(x, 1, -1, square * square * width)
-    x = graph.linear(x, model.connector.modality_projection.proj)
-    graph.save([x], folder / "images", bf16=True)
+    model, square = read_weights(checkpoint).model, full_config(checkpoint)["scale_factor"]
+    for name, share in ("images", 1), ("glance", GLANCE):
+        graph = Graph(arithmetic, many_tokens=True)
+        x = _patches(graph, model.vision_model, checkpoint, share)
+        # Pixel shuffle: each square of patches becomes one token.
+        across, width = round(x.shape[1] ** 0.5) // square, x.shape[2]
+        x = ops.transpose(reshape(x, across, square, across, square * width), [0, 2, 1, 3])
+        x = reshape(x, 1, -1, square * square * width)
+        x = graph.linear(x, model.connector.modality_projection.proj)
+        graph.save([x], folder / name, bf16=True)
     llama.convert(checkpoint, folder, arithmetic)
 
 
-def _patches(graph: Graph, tower: Weights, checkpoint: Checkpoint) -> Node:
-    """From an image's bytes to the last state of each patch."""
+def _patches(graph: Graph, tower: Weights, checkpoint: Checkpoint, share: float = 1) -> Node:
+    """From an image's bytes to the last state of each patch.
+
+    With a `share` under 1, the image is shrunk, and some patches stand in for their neighbours.
+    """
     config, stem = full_config(checkpoint)["vision_config"], tower.embeddings
     kernel, side = stem.patch_embedding.weight.array(), config["image_size"]
     width, _, patch, _ = kernel.shape
-    grid = side // patch
+    whole = side // patch
+    grid = round(whole * share)
     pixels = graph.input("pixels", [1, side, side, 3], np.uint8)
     if side % patch:
-        pixels = ops.slice(pixels, [0, 0], [grid * patch] * 2, [1, 1], [1, 2])
+        pixels = ops.slice(pixels, [0, 0], [whole * patch] * 2, [1, 1], [1, 2])
     mean, deviation = checkpoint.pixel_statistics
     x = (ops.convert(pixels, np.float32) - constant(mean)) / constant(deviation)
+    if grid < whole:
+        x = ops.interpolate(x, [grid * patch] * 2, "bilinear_pillow", "sizes", axes=[1, 2])
     x = ops.transpose(reshape(x, grid, patch, grid, patch * 3), [0, 2, 1, 3])
     kernel = kernel.transpose(0, 2, 3, 1).reshape(width, -1)
     x = ops.matmul(reshape(x, 1, grid**2, -1), constant(kernel), False, True)
-    x = x + constant(stem.patch_embedding.bias.array() + stem.position_embedding.weight.array())
-    x = _layers(graph, x, tower, config)
-    return layer_norm(x, tower.post_layernorm, config["layer_norm_eps"])
+    places = stem.position_embedding.weight.array()[_nearest(whole, grid)]
+    x = _layers(graph, x + constant(stem.patch_embedding.bias.array() + places), tower, config)
+    x = layer_norm(x, tower.post_layernorm, config["layer_norm_eps"])
+    return ops.gather(x, _nearest(grid, whole), 1) if grid < whole else x
+
+
+def _nearest(old: int, new: int) -> list[int]:
+    """For each cell of a square grid, row by row, the nearest cell of a grid of another size."""
+    along = [int((n + 0.5) * old / new) for n in range(new)]
+    return [row * old + column for row in along for column in along]
 
 
 def _layers(graph: Graph, x: Node, tower: Weights, config: Config) -> Node:
