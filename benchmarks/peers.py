@@ -38,7 +38,21 @@ def best_dtype():
 def vision(name):
     """The vision model asked directly, or for a caption: batched, bf16, no tiling."""
     model = transformers.AutoModelForImageTextToText.from_pretrained(name, dtype=best_dtype())
-    model.to(DEVICE)
+    return asking(model.to(DEVICE), name)
+
+
+def optimum(name):
+    """The same through optimum-intel, with int8 weights. It needs an environment of its own."""
+    from optimum.intel import OVModelForVisualCausalLM
+
+    folder = Path(sys.prefix) / "converted" / Path(name).name
+    if not folder.exists():
+        converted = OVModelForVisualCausalLM.from_pretrained(name, export=True, load_in_8bit=True)
+        converted.save_pretrained(folder)
+    return asking(OVModelForVisualCausalLM.from_pretrained(folder), name)
+
+
+def asking(model, name):
     processor = transformers.AutoProcessor.from_pretrained(
         name, do_image_splitting=False, size={"longest_edge": 512}
     )
@@ -116,6 +130,7 @@ def ctranslate2(name):
 
 PEERS = {
     "vision": vision,
+    "optimum": optimum,
     "one-at-a-time": lambda name: text_model(name, "float32", 1),
     "batched": lambda name: text_model(name, best_dtype(), 32 * BATCH_SCALE),
     "ctranslate2": ctranslate2,

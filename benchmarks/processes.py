@@ -15,10 +15,10 @@ class Timing(NamedTuple):
     output: str
 
 
-def timed(*arguments: object, cache: os.PathLike | None = None) -> Timing:
+def timed(*arguments: object, cache: os.PathLike | None = None, python=sys.executable) -> Timing:
     """One Python process. A failure ends the benchmark. `cache` replaces the empty one."""
     with tempfile.TemporaryDirectory() as empty, tempfile.TemporaryFile("w+") as errors:
-        command = [sys.executable, *map(str, arguments)]
+        command = [python, *map(str, arguments)]
         environment = os.environ | {"WORDSIGHT_CACHE": str(cache or empty)}
         started = time.perf_counter()
         with subprocess.Popen(

@@ -2,9 +2,11 @@
 
 Each contender is a whole process with an empty result cache and default settings. Models are
 downloaded and converted first, untimed. Needs `pip install '.[benchmark]'`, on Linux or macOS.
+optimum-intel needs an older transformers, so --optimum names the Python of another environment.
 """
 
 import argparse
+import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,6 +36,7 @@ class Peer:
     name: str
     model: str
     sample: int | None = None  # time only this many rows, and scale up the part after loading
+    python: str = sys.executable
 
 
 @dataclass
@@ -42,11 +45,14 @@ class Work:
     rows: list[dict]
     command: list[str]
     peers: list[Peer]
+    efforts: tuple[str, ...] = ("normal",)
 
 
-def all_work(photos: Path, aokvqa: Path | None, scratch: Path) -> dict[str, Work]:
-    llm, vision = Settings().llm, Settings().vision
-    direct = [Peer("vision model asked directly", "vision", vision)]
+def all_work(options: argparse.Namespace, scratch: Path) -> dict[str, Work]:
+    llm, vision, photos, aokvqa = Settings().llm, Settings().vision, options.photos, options.aokvqa
+    direct = [Peer("transformers, batched, bf16", "vision", vision, sample=64)]
+    if options.optimum:
+        direct.append(Peer("optimum-intel, int8", "optimum", vision, 64, options.optimum))
     sixty = workloads.photos(photos, 60, scratch / "60")
     many = workloads.photos(photos, 200, scratch / "200")
     text_peers = [
@@ -57,7 +63,9 @@ def all_work(photos: Path, aokvqa: Path | None, scratch: Path) -> dict[str, Work
     prompts = workloads.real_prompts(aokvqa, 1000) if aokvqa else workloads.text_prompts(1000)
     return {
         "five": Work("60 images x 5 questions", workloads.asked(sixty, 5), ["ask"], direct),
-        "one": Work("200 images x 1 question", workloads.asked(many, 1), ["ask"], direct),
+        "one": Work(
+            "200 images x 1 question", workloads.asked(many, 1), ["ask"], direct, ("normal", "low")
+        ),
         "describe": Work(
             "describe 60 images",
             [{"image": image} for image in sixty],
@@ -79,24 +87,28 @@ def compare(work: Work, scratch: Path) -> None:
     def table(rows: list[dict]) -> Path:
         return workloads.saved(rows, scratch / "rows.jsonl")
 
-    def ours(rows: list[dict]) -> Timing:
-        return timed("-m", "wordsight", work.command[0], table(rows), *work.command[1:], "--json")
+    def ours(rows: list[dict], effort: str) -> Timing:
+        command, *flags = *work.command, "--json", "--effort", effort
+        return timed("-m", "wordsight", command, table(rows), *flags)
 
     def theirs(peer: Peer, rows: list[dict]) -> Timing:
-        return timed(HERE / "peers.py", peer.name, peer.model, table(rows))
+        return timed(HERE / "peers.py", peer.name, peer.model, table(rows), python=peer.python)
 
-    # One row first downloads and converts the model, and brings its files into memory.
-    ours(work.rows[:1])
-    own_seconds, memory, _ = ours(work.rows)
-    print(f"| {work.title} | wordsight | {own_seconds:.1f} | {memory:.1f} | |", flush=True)
+    # A few rows first download and convert the models, and bring their files into memory.
+    ours(work.rows[:5], "normal")
+    own = {effort: ours(work.rows, effort) for effort in work.efforts}
+    for effort, (seconds, memory, _) in own.items():
+        print(
+            f"| {work.title} | wordsight, {effort} | {seconds:.1f} | {memory:.1f} | |", flush=True
+        )
     for peer in work.peers:
         theirs(peer, work.rows[:1])
         rows = work.rows[: peer.sample]
         seconds, memory, working = theirs(peer, rows)
         seconds += float(working) * (len(work.rows) / len(rows) - 1)
-        title = peer.title + (f" (from {len(rows)} rows)" if peer.sample else "")
-        ratio = seconds / own_seconds
-        print(f"| | {title} | {seconds:.1f} | {memory:.1f} | {ratio:.2f}x |", flush=True)
+        title = peer.title + (f" (from {len(rows)} rows)" if len(rows) < len(work.rows) else "")
+        ratios = ", ".join(f"{seconds / each.seconds:.2f}x" for each in own.values())
+        print(f"| | {title} | {seconds:.1f} | {memory:.1f} | {ratios} |", flush=True)
 
 
 def main() -> None:
@@ -105,11 +117,12 @@ def main() -> None:
     parser.add_argument(
         "--aokvqa", type=Path, help="folder of its training file and descriptions.jsonl"
     )
+    parser.add_argument("--optimum", help="a Python that has optimum-intel[openvino]")
     parser.add_argument("--only", nargs="+", help="five, one, describe, text, prefix, first")
     arguments = parser.parse_args()
     print("| Work | Program | Seconds | Peak GB | wordsight is faster by |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
-        works = all_work(arguments.photos, arguments.aokvqa, Path(scratch))
+        works = all_work(arguments, Path(scratch))
         for name in arguments.only or works:
             compare(works[name], Path(scratch))
             if name == "first":
