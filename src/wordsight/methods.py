@@ -83,9 +83,8 @@ def _methods(llm_hosted: bool, vision_hosted: bool, is_low: bool) -> dict[str, M
         )
     elif vision_hosted and not is_low:
         unseen = only(lambda case: not case.pictures, in_turn(put_into_words, read))
-        auto = Method(
-            open_questions, labels(skip, shortlist_by_matcher, sight, unseen, votes=False)
-        )
+        scorers = cascade.ask_matcher_if_taught, shortlist_by_matcher, sight, unseen
+        auto = Method(open_questions, labels(skip, *scorers, votes=False))
     return {
         "auto": auto,
         "caption": Method(by_llm, by_words),

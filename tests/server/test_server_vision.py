@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from loopback import chat, chat_only, images_of, prompt_of
 from PIL import Image
-from scripted import ScriptedModel
+from scripted import ColourMatcher, ScriptedModel
 
 from wordsight import Wordsight
 from wordsight.errors import RunStoppedError, UsageError
@@ -124,3 +124,16 @@ def test_a_server_cannot_be_a_second_captioner():
     models = Models(Settings(vision="openai:eyes,openai:more", base_url="http://127.0.0.1:1/v1"))
     with pytest.raises(UsageError, match="only the first"):
         _ = models.captioners
+
+
+def test_the_server_is_told_the_labels_of_the_nearest_examples(serve):
+    def square(colour):
+        return Image.new("RGB", (8, 8), colour)
+
+    known = {"red": "k1", "darkred": "k1", "blue": "k2", "navy": "k2"}
+    examples = [{"image": square(colour), "label": label} for colour, label in known.items()]
+    server = serve(chat_only("k1"))
+    options = {"vision": "openai:eyes", "base_url": server.url, "matcher": ColourMatcher()}
+    result = Wordsight(examples=examples, **options).classify(square("crimson"))
+    assert "similar labelled images: k1, k1, k2." in prompt_of(server.bodies[-1])
+    assert [each.answer for each in result.trace.examples] == ["k1", "k1", "k2"]

@@ -52,6 +52,11 @@ def ask_matcher(cases: Sequence[Case], context: Context) -> None:
                 proposal.scores[COLLECTION] = scores[proposal.text]
 
 
+def ask_matcher_if_taught(cases: Sequence[Case], context: Context) -> None:
+    """Beside a server's vision model, the matcher is only there to learn from examples."""
+    ask_matcher([case for case in cases if _calibrator(BY_MATCHER, case, context)], context)
+
+
 def ask_where_needed(cases: Sequence[Case], context: Context) -> None:
     for stage, scorer in (BY_VISION, VISION), (BY_LLM, LLM):
         waiting = []

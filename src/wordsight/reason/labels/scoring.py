@@ -15,6 +15,7 @@ from wordsight.reason.probabilities import log_sum, probability
 from wordsight.reason.prompts import (
     ANSWER_TOKENS,
     lettered_prompt,
+    listed_options,
     llm_prompt,
     offered,
     vision_prompt,
@@ -47,8 +48,14 @@ def vision_scores_by_name(cases: Sequence[Case], context: Context) -> None:
 
 
 def server_sight(cases: Sequence[Case], context: Context) -> None:
-    """A large vision model is asked once, and decides alone."""
-    _ask_vision(cases, context, lambda case: [_by_name(case)], SERVER)
+    """A large vision model is asked once, and told the labels of the nearest examples."""
+
+    def requests(case: Case) -> list[Request]:
+        request, answers = _by_name(case), {each.id: each.answer for each in case.neighbours}
+        lead = f"The most similar labelled images: {listed_options(answers)}.\n" * bool(answers)
+        return [replace(request, prompt=lead + request.prompt)]
+
+    _ask_vision(cases, context, requests, SERVER)
 
 
 def llm_scores(cases: Sequence[Case], context: Context) -> None:
