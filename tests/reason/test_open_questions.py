@@ -93,8 +93,33 @@ def test_variants_pool_their_probability():
     assert ask(seen, {"three": 0.5, "two": 0.5}).answer == "two"
 
 
-def test_the_llm_can_win_with_an_answer_of_its_own():
-    assert ask(SEEN, {"styling": 0.9}).answer == "styling"
+def test_with_words_to_read_the_llm_can_win_with_an_answer_of_its_own():
+    assert ask(SEEN, {"styling": 0.9}, {"text": "For styling."}).answer == "styling"
+
+
+@pytest.mark.parametrize(
+    ("seen", "effort"),
+    [({"Drying.": 0.7}, "normal"), ({"Two.": 0.3}, "high"), ({"Drying.": 0.2}, "low")],
+)
+def test_an_answer_that_no_llm_could_better_costs_one_call(seen, effort):
+    result = ask(seen, {"styling": 0.9}, effort=effort)
+    assert result.confidence == pytest.approx(*seen.values())
+    assert [call.model for call in result.trace.calls] == ["eyes"]
+    assert result.trace.opinions[-1].skipped
+
+
+def test_skipped_words_are_fetched_for_someone_who_looks(tmp_path):
+    PHOTO.save(path := tmp_path / "photo.png")
+    sight = Wordsight(vision=eyes({"Drying.": 0.9}), llm=ScriptedModel())
+    (result,) = sight.run(path, "What is it for?")
+    assert not result.trace.observations
+    for shown in sight.explain(result), sight.ask(PHOTO, "What is it for?"):
+        assert shown.trace.observations[0].text == "A photo of a hair dryer."
+        assert shown.candidates == result.candidates
+    assert not sight.models.llm.requests
+
+    Image.new("RGB", (8, 8), "blue").save(path)
+    assert sight.explain(result) == result
 
 
 def test_sight_leads_on_colours_unless_there_are_more_words_than_a_caption():
@@ -107,6 +132,7 @@ def test_editing_the_description_changes_only_the_words():
     seen, known = {"Red.": 0.6, "Blue.": 0.3}, {"blue": 0.9, "red": 0.05}
     edited = ask(seen, known, {"edited_description": "A photo of a  hair dryer."})
     assert edited.candidates == ask(seen, known).candidates
+    assert edited.trace.observations[0].text == "A photo of a  hair dryer."
 
 
 def test_striking_makes_no_other_answer_surer():

@@ -9,16 +9,18 @@ from typing import Any, Self, TypeAlias, Unpack
 from PIL.Image import Image
 
 from wordsight.api.file_calls import FileCalls
+from wordsight.cases import images_to_see
 from wordsight.files.codebook import read_codebook
 from wordsight.files.downloads import fetched
 from wordsight.files.inputs import TableOptions
 from wordsight.jobs import plans, search
 from wordsight.jobs.engine import Engine
+from wordsight.jobs.evidence import with_words
 from wordsight.jobs.job import Job
 from wordsight.jobs.labels import allowed_answers, label_list
 from wordsight.jobs.options import AnyPath, RunOptions, as_path, as_paths, table_options
 from wordsight.jobs.rows import AnyExamples, AnyRows, held
-from wordsight.records import Result, Variable
+from wordsight.records import ImageSource, Result, Variable
 
 AnyImage: TypeAlias = str | Path | bytes | Image
 Labels: TypeAlias = str | Iterable[str]  # a list, or "a,b,c"
@@ -60,6 +62,10 @@ class Wordsight(FileCalls):
         """With no labels, those of the examples are used."""
         row = _given(image=image, **columns)
         return self._one(plans.classify(self.engine, [row], TableOptions(), labels, question))
+
+    def explain(self, result: Result, *images: ImageSource) -> Result:
+        """The result with any words that its answer did without. Give images that have no path."""
+        return with_words(result, self.engine.describing(), images)
 
     def describe_all(self, rows: AnyRows, **options: Unpack[RunOptions]) -> Job:
         return self._job(plans.describe(self.engine, rows, table_options(options)), options)
@@ -154,8 +160,12 @@ class Wordsight(FileCalls):
         return Job(self.engine, plan).save(options.get("output"), options.get("overwrite", False))
 
     def _one(self, plan: plans.Plan) -> Result:
-        """In this process, whatever the settings say of Ray."""
-        return plan.work([*fetched(map(self.engine.described, plan.rows))])[0]
+        """In this process, whatever the settings say of Ray, and with its evidence to look at."""
+        (item,) = fetched(map(self.engine.described, plan.rows))
+        (result,) = plan.work([item])
+        if self.settings.effort == "low":
+            return result
+        return with_words(result, self.engine.describing(), [*images_to_see(item).values()])
 
 
 def _variables(codebook: Codebook) -> Sequence[Variable]:

@@ -67,7 +67,8 @@ def evaluate(
     as_json: JsonFlag = False,
 ) -> None:
     """Run a benchmark, or your own labelled table, and score the answers."""
-    summary = make_sight(options).evaluate(
+    sight = make_sight(options)
+    summary = sight.evaluate(
         benchmark,
         data,
         split=split,
@@ -77,7 +78,7 @@ def evaluate(
         labels=labels and typed_list(*labels),
         codebook=codebook,
         submission=submission,
-        on_result=(lambda result: show(result, True, as_json)) if explain else None,
+        on_result=(lambda result: show(sight.explain(result), True, as_json)) if explain else None,
         output=output,
         overwrite=overwrite,
         **vars(table),

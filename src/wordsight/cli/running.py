@@ -40,14 +40,14 @@ def deliver(job: "Job", delivery: Delivery) -> None:
     if delivery.outputs:
         with job.saving(delivery.outputs, delivery.overwrite) as run:
             for result in run.results() if delivery.json or delivery.explain else ():
-                _print(result, delivery)
+                _print(result, job, delivery)
         for kind, first in ("warning", job.tally.first_warning), ("error", job.tally.first_error):
             if first:
                 log.warning("First %s: %s", kind, first)
     else:
         with progress(job.size) as advance:
             for result in job:
-                _print(result, delivery)
+                _print(result, job, delivery)
                 advance()
     log.info("%s", job.closing_line())
     raise typer.Exit(1 if job.tally.errors else 0)
@@ -59,7 +59,9 @@ def show(result: Result, explain: bool, beside_json: bool) -> None:
     print(render_result(result, explain, colour), file=stream, flush=True)
 
 
-def _print(result: Result, delivery: Delivery) -> None:
+def _print(result: Result, job: "Job", delivery: Delivery) -> None:
+    if delivery.explain:
+        result = job.explain(result)
     if delivery.json:
         print(json_line(to_row(result)), end="", flush=True)
     if delivery.explain or not delivery.json:

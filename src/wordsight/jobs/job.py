@@ -15,6 +15,7 @@ from wordsight.files.tables.writing import check_room
 from wordsight.jobs import estimate as costs
 from wordsight.jobs.collection import after_survey
 from wordsight.jobs.engine import Engine
+from wordsight.jobs.evidence import with_words
 from wordsight.jobs.options import Outputs, as_paths
 from wordsight.jobs.plans import Plan
 from wordsight.records import Item, Result
@@ -69,6 +70,9 @@ class Job(Iterator[Result]):
         if (words := self._engine.descriptions) and undescribed:
             log.warning("%s: no entry fits %s.", words.path, counted(undescribed, "row"))
         return rows
+
+    def explain(self, result: Result) -> Result:
+        return with_words(result, self._engine.describing())
 
     def closing_line(self) -> str:
         verb = "described" if self._plan.task == "describe" else "answered"

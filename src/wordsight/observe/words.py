@@ -23,13 +23,17 @@ OBSERVERS: dict[str, Callable[[Sequence[Case], Settings, Models], None]] = {
 
 def observe(cases: Sequence[Case], settings: Settings, models: Models) -> None:
     for case in cases:
-        for side, words in given_words(case).items():
-            case.observations.append(Observation("description", words, image=side))
+        note_given_words(case)
     for name in settings.observers:
         if name in OBSERVERS and views(cases):  # otherwise no model is even looked for
             OBSERVERS[name](live(cases), settings, models)
     if "guided" not in settings.observers:
         _note_silence(cases, settings)
+
+
+def note_given_words(case: Case) -> None:
+    for side, words in given_words(case).items():
+        case.observations.append(Observation("description", words, image=side))
 
 
 def _note_silence(cases: Sequence[Case], settings: Settings) -> None:

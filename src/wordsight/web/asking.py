@@ -9,6 +9,7 @@ from fastapi import APIRouter, Form, HTTPException, Query, UploadFile
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ConfigDict, Field
 
+from wordsight.cases import images_to_see
 from wordsight.errors import UsageError
 from wordsight.files.cache import cache_key
 from wordsight.files.images import content_hash
@@ -74,8 +75,10 @@ def asking_routes(batcher: Batcher) -> APIRouter:
         result = await asyncio.wrap_future(future)
         if result.error:
             raise UsageError(result.error)
-        drawn = {"card": await run_in_threadpool(_card, item, result)} if with_card else {}
-        return to_row(result) | drawn
+        if not with_card:
+            return to_row(result)
+        result = await run_in_threadpool(batcher.explain, result, *images_to_see(item).values())
+        return to_row(result) | {"card": await run_in_threadpool(_card, item, result)}
 
     @router.post("/ask")
     async def ask(

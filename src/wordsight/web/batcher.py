@@ -8,7 +8,7 @@ from queue import Empty, Queue
 
 from wordsight.api import Wordsight
 from wordsight.errors import WordsightError
-from wordsight.records import Item, Result
+from wordsight.records import ImageSource, Item, Result
 
 MAX_WAITING = 64
 # Clients that were answered together come back a moment apart, and should share the next batch.
@@ -35,6 +35,10 @@ class Batcher:
         job = Waiting(item, describe)
         self._waiting.put_nowait(job)
         return job.future
+
+    def explain(self, result: Result, *images: ImageSource) -> Result:
+        with self.in_use:
+            return self.sight.explain(result, *images)
 
     def _work(self) -> None:
         while True:

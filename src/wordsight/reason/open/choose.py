@@ -1,44 +1,48 @@
-"""Rank the candidates for an open question by what every local model thinks of them."""
+"""The default for open questions: ask an LLM only where it can change the answer."""
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from wordsight.cases import Case, live
+from wordsight.observe.words import note_given_words
 from wordsight.reason.answers import ask_until_answered, is_perceptual
 from wordsight.reason.open.llm_scores import weigh
 from wordsight.reason.open.propose import score_by_sight
-from wordsight.reason.ranking import LLM, VISION, belief, rank, rank_by, scorers_of
+from wordsight.reason.ranking import LLM, VISION, belief, opinion_of, rank, rank_by, scorers_of
 from wordsight.reason.steps import Context
 from wordsight.records import Candidate, Opinion
 from wordsight.settings import Settings
 
 SECOND_LLM = "second_llm"
-# Weights of the log-probabilities, from a softmax regression on the `fit` half of the question
-# benchmarks, then scaled there so that confidence is near the score that an answer will get.
-WEIGHTS = {VISION: 0.48, LLM: 0.25}
-PERCEPTUAL_WEIGHTS = {VISION: 0.9, LLM: 0.1}
+# Weights of the log-probabilities, from a softmax regression on the question benchmarks.
+WEIGHTS = {VISION: 0.48, LLM: 0.24}
 SECOND_OPINION_WEIGHTS = {VISION: 0.38, LLM: 0.1, SECOND_LLM: 0.35}
-# At high effort, only answers less sure than this pay for the second LLM.
-SURE_ENOUGH = 0.7
+# By effort: past this probability, the vision model's answer is hardly ever bettered.
+SURE_ENOUGH = {"normal": 0.55, "high": 0.8}
 SECOND_LLM_ANSWERS = 3
 
 
 def settle_by_sight(cases: Sequence[Case], context: Context) -> None:
     """Take the vision model's answer where the LLM is not to be asked."""
     for case in cases:
-        if case.proposals and context.settings.effort == "low":
+        if case.proposals and (reason := _reason_to_skip(case, context)):
             case.candidates = rank_by(case, VISION)
-            case.opinions.append(Opinion(LLM, skipped="the effort is low"))
+            if case.candidates:  # unless all are struck
+                case.opinions += [opinion_of(case, VISION, 1.0), Opinion(LLM, skipped=reason)]
+                note_given_words(case)
 
 
 def ask_llm(cases: Sequence[Case], context: Context) -> None:
-    """The LLM scores the candidates, and adds an answer of its own."""
+    """With only a caption to go by, its own answers gain nothing, so it just scores."""
 
     def ask(waiting: Sequence[Case], own_answers: int) -> list[Case]:
         weigh(waiting, context.models.llm, LLM, own_answers)
         return [case for case in waiting if not case.proposals]
 
-    ask_until_answered(cases, ask)
+    seen = [case for case in cases if case.proposals and not _needs_llm(case, context)]
+    ask(seen, own_answers=0)
+    ask_until_answered([case for case in cases if case not in seen], ask)
 
 
 def ask_second_llm(cases: Sequence[Case], context: Context) -> None:
@@ -52,30 +56,51 @@ def ask_second_llm(cases: Sequence[Case], context: Context) -> None:
 
 def choose_answer(cases: Sequence[Case], context: Context) -> None:
     for case in cases:
-        case.candidates = ranked_answers(case, context.settings)
+        case.candidates = ranked_answers(case)
+        case.opinions += [opinion_of(case, *each) for each in _weights(case).items()]
 
 
-def ranked_answers(case: Case, settings: Settings) -> list[Candidate]:
-    scorers = scorers_of(case)
+def ranked_answers(case: Case) -> list[Candidate]:
+    weights = _weights(case)
     if len(case.proposals) == 1:  # with no rival, as sure as any model found it likely
-        return rank(case, {}, total=max(belief(case, scorer) for scorer in scorers))
-    if len(scorers) < 2:
-        return rank_by(case, min(scorers, default=LLM))
+        return rank(case, {}, total=max(belief(case, scorer) for scorer in weights))
+    if len(weights) < 2:
+        return rank_by(case, min(weights, default=LLM))
     # Where the vision model's belief lies outside the candidates, all of them may be wrong.
-    chance_of_any = math.sqrt(min(1.0, belief(case, VISION))) if VISION in scorers else 1.0
-    usual = PERCEPTUAL_WEIGHTS if _sight_leads(case, settings) else WEIGHTS
-    weights = SECOND_OPINION_WEIGHTS if SECOND_LLM in scorers else usual
+    chance_of_any = math.sqrt(min(1.0, belief(case, VISION))) if VISION in weights else 1.0
     return rank(case, weights, total=chance_of_any)
 
 
-def _sight_leads(case: Case, settings: Settings) -> bool:
-    """A caption seldom tells a yes from a no, a count or a colour. Further words may."""
-    first = case.proposals[0]
-    more_words = case.item.text or len(settings.observers) > 1 or len(settings.vision_models) > 1
-    return VISION in first.scores and is_perceptual(first.text) and not more_words
+def _weights(case: Case) -> dict[str, float]:
+    asked = scorers_of(case)
+    if len(asked) < 2:
+        return dict.fromkeys(asked, 1.0)
+    weights = SECOND_OPINION_WEIGHTS if SECOND_LLM in asked else WEIGHTS
+    return {scorer: weight for scorer, weight in weights.items() if scorer in asked}
+
+
+def _reason_to_skip(case: Case, context: Context) -> str | None:
+    """Striking an answer or editing the words never changes who is asked."""
+    effort, best = context.settings.effort, max(case.proposals, key=lambda p: p.scores[VISION])
+    if effort == "low":
+        return "the effort is low"
+    if _needs_llm(case, context):
+        return None
+    if is_perceptual(best.text):
+        return "a caption seldom tells a yes from a no, a count or a colour"
+    is_sure = math.exp(best.scores[VISION]) >= SURE_ENOUGH[effort]
+    return "the answer was already sure" if is_sure else None
+
+
+def _needs_llm(case: Case, context: Context) -> bool:
+    """Whether the row or the run gives the LLM more to go by than a caption."""
+    item, settings = case.item, context.settings
+    more_words = settings.observers != ("caption",) or len(settings.vision_models) > 1
+    own_words = item.text or item.description or item.description2
+    own_prompt = context.pool or settings.template or settings.rewrites
+    return bool(more_words or own_words or own_prompt or context.models.aids.guided_captions)
 
 
 def _is_doubtful(case: Case, settings: Settings) -> bool:
-    best = ranked_answers(case, settings)[:1]
-    is_unsure = not best or (best[0].confidence or 0) < SURE_ENOUGH
-    return is_unsure and not (best and _sight_leads(case, settings))
+    best = ranked_answers(replace(case, item=replace(case.item, struck=())))[:1]
+    return not best or (best[0].confidence or 0) < SURE_ENOUGH[settings.effort]

@@ -17,7 +17,7 @@ from wordsight.records import Candidate, Reply
 def let_llm_decide(cases: Sequence[Case], context: Context) -> None:
     """It reads the candidates, and may overrule them. Each rewrite takes one more request."""
     llm = context.models.llm
-    offered = {id(case): ranked_answers(case, context.settings) for case in cases}
+    offered = {id(case): ranked_answers(case) for case in cases}
 
     def requests(case: Case) -> list[Request]:
         questions = [rewrite.text for rewrite in case.rewrites] or [""]
