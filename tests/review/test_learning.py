@@ -1,6 +1,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 from scripted import ColourMatcher
@@ -9,6 +10,7 @@ from wordsight import UsageError, Wordsight
 from wordsight.files.corrections import Corrections
 from wordsight.files.images import content_hash
 from wordsight.files.results import read_results, write_results
+from wordsight.reason.calibration.relearn import relearn
 from wordsight.records import Candidate, Result, SeenImage, Trace
 from wordsight.review.learning import forget, learn
 from wordsight.review.saving import save_answers
@@ -109,3 +111,14 @@ def test_learned_labels_hold_for_their_run_until_forgotten(review):
 def test_learning_with_no_image_at_hand_says_so(review):
     with pytest.raises(UsageError, match="none is at hand"):
         learn(Review(read_results(RESULTS), Corrections(TABLE), None), "", ColourMatcher())
+
+
+def test_labels_that_nobody_has_reviewed_keep_their_rows():
+    """Forty kinds in eight families of lookalikes, all labelled right, and few reviewed."""
+    random, truths = np.random.default_rng(0), np.arange(400) % 40
+    families, kinds = random.normal(size=(8, 64)), random.normal(size=(40, 64))
+    vectors = families[truths // 5] + 0.4 * kinds[truths] + 0.3 * random.normal(size=(400, 64))
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    chances = 0.1 * np.eye(8).repeat(5, axis=1)[truths // 5] + 0.5 * np.eye(40)[truths]
+    reviewed = {int(n): int(truths[n]) for n in random.choice(400, 25, replace=False)}
+    assert (relearn(vectors, chances, reviewed).argmax(axis=1) == truths).all()

@@ -1,4 +1,8 @@
-"""New label probabilities for a finished run, from the rows that have been reviewed so far."""
+"""New label probabilities for a finished run, from the rows that have been reviewed so far.
+
+Unlike a set of examples, these rows may show few of the labels. So they vote only on where the
+run erred, and a label that nobody has reviewed keeps its rows.
+"""
 
 from collections.abc import Mapping
 
@@ -6,12 +10,10 @@ import numpy as np
 
 from wordsight.reason.calibration.collection import fit_collection, mixedness
 from wordsight.reason.calibration.familiarity import Familiarity
-from wordsight.reason.calibration.kernel_ridge import Matrix, Space
-from wordsight.reason.calibration.logistic import log_softmax
-from wordsight.reason.calibration.supervised import PHOTO_VOTES, ScoredExamples, fit_labels
+from wordsight.reason.calibration.kernel_ridge import Matrix, Ridge, Space
+from wordsight.reason.calibration.logistic import fit_weights, log_softmax
+from wordsight.reason.calibration.supervised import PHOTO_VOTES, VOTE_SCALE, WEIGHT_SPREAD
 
-EARLIER = "earlier"
-EARLIER_WEIGHT = 0.6
 LEAST_PROBABILITY = 1e-3  # so that a reviewer can overrule a run that was sure
 MOST_ROWS = 1000  # that the collection is fitted on, and that a row is compared with
 
@@ -25,24 +27,29 @@ def relearn(vectors: Matrix, probabilities: Matrix, reviewed: Mapping[int, int])
         return probabilities
     any_fits = probabilities.sum(axis=1, keepdims=True)
     earlier = np.log(np.maximum(probabilities / any_fits, LEAST_PROBABILITY))
-    places, units = np.array(list(reviewed)), vectors.astype(np.float32)
-    points = Space([list(units[places])]).points([list(units)])
-    labelled = ScoredExamples(
-        points[places],
-        np.eye(earlier.shape[1])[list(reviewed.values())],
-        np.arange(len(places)),
-        earlier[places, :, None],
-        np.ones(earlier[places].shape, bool),
-    )
-    fit = fit_labels(labelled, {EARLIER: EARLIER_WEIGHT}, PHOTO_VOTES)
-    assert fit.voting is not None
-    earlier_weight, votes_weight = fit.weights.values()
-    scores = earlier_weight * earlier + votes_weight * points @ fit.voting + fit.biases
+    units = vectors.astype(np.float32)
+    scores = _corrected(earlier, Space([list(units)]).points([list(units)]), reviewed)
     sample = slice(None, None, -(-len(scores) // MOST_ROWS))
     weights, biases, scale = fit_collection(
         vectors[sample], scores[sample], mixedness(scores[sample]), remove_lean=False
     )
     chances = np.exp(log_softmax(scale * (scores + vectors @ weights + biases)))
     # A doubt that any label fits stays, unless the photo looks like those that have been given one.
-    familiar = Familiarity(units[places[:MOST_ROWS]]).of(units)
+    familiar = Familiarity(units[list(reviewed)[:MOST_ROWS]]).of(units)
     return np.asarray(chances * np.maximum(any_fits.clip(max=1), familiar[:, None]))
+
+
+def _corrected(earlier: Matrix, points: Matrix, reviewed: Mapping[int, int]) -> Matrix:
+    """The run and the votes are weighed by how each reviewed row fares without its own vote."""
+    places, answers = list(reviewed), np.eye(earlier.shape[1])[list(reviewed.values())]
+    ridge = Ridge(points[places], PHOTO_VOTES.penalty)
+    errors = VOTE_SCALE * (answers - np.exp(log_softmax(earlier[places])))
+    (earlier_weight, votes_weight), biases = fit_weights(
+        np.dstack([earlier[places], ridge.left_out(errors)]),
+        np.ones(answers.shape, bool),
+        answers,
+        np.array([1.0, PHOTO_VOTES.weight]),
+        np.array([WEIGHT_SPREAD, PHOTO_VOTES.spread]),
+    )
+    votes = points @ ridge.weights(errors)
+    return np.asarray(earlier_weight * earlier + votes_weight * votes + biases)
