@@ -43,7 +43,10 @@ LEARN_ROWS = 10_000
 
 
 def simulate(arguments):
-    """Accuracy over all rows, the reviewed ones included. The reviewer is never wrong."""
+    """Accuracy with the reviewed rows included. The reviewer is never wrong.
+
+    The way of learning was chosen by its score on each set's first half, so the second is scored.
+    """
     sight = Wordsight(effort="low")
     for folder in arguments.folders:
         items = list(map(json.loads, (folder / "items.jsonl").read_text().splitlines()))
@@ -51,8 +54,8 @@ def simulate(arguments):
         truths = [item["label"] for item in items]
         rows = [{"image": folder / item["image"]} for item in items]
         results = list(sight.classify_all(rows, labels))
-        start = 100 * np.mean([r.answer == t for r, t in zip(results, truths, strict=True)])
-        print(f"{folder.name}, n={len(items)}: {start:.1f} before any review")
+        start = accuracy([result.answer for result in results], truths)
+        print(f"{folder.name}, {len(items)} rows: {start:.1f} before any review")
         for matcher, name in [(None, "without learning"), (sight.models.matcher, "learning")]:
             for order, seeds in [("doubtful first", [None]), ("at random", range(RANDOM_ORDERS))]:
                 runs = np.array([review(results, truths, matcher, seed) for seed in seeds])
@@ -60,6 +63,10 @@ def simulate(arguments):
                     f"{m:.1f} (sd {s:.1f})" for m, s in zip(runs.mean(0), runs.std(0), strict=True)
                 ]
                 print(f"  {order}, {name}, after {REPORTED}: {', '.join(cells)}", flush=True)
+
+
+def accuracy(given, truths):
+    return 100 * np.mean((np.array(given) == np.array(truths))[len(truths) // 2 :])
 
 
 def review(results, truths, matcher, seed):
@@ -80,7 +87,7 @@ def review(results, truths, matcher, seed):
                 relabel(run, "", matcher)
             if done in REPORTED:
                 given = [run.answers.get(e.number, standing(e)[0]) for e in entries]
-                scores.append(100 * np.mean(np.array(given) == np.array(truths)))
+                scores.append(accuracy(given, truths))
         return scores
 
 
