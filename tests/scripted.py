@@ -9,8 +9,17 @@ from PIL import ImageColor
 
 from wordsight.errors import RowError
 from wordsight.files.images import decode
+from wordsight.models.detectors.ocr_lines import TextLine
 from wordsight.models.protocols import Completion
 from wordsight.records import Reply
+
+
+def line(text, left, y, chance=1.0, angle=0.0):
+    """As OCR gives it, in an image 1,000 pixels square. A character is 10 wide and 20 high."""
+    edges = tuple(10.0 * n - 5 * len(text) for n in range(len(text) + 1))
+    return TextLine(
+        text, (chance,) * len(text), (1000, 1000), (left - edges[0], y), angle, 20, edges
+    )
 
 
 class ScriptedModel:

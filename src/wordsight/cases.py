@@ -22,6 +22,7 @@ from wordsight.records import (
     Item,
     Observation,
     Opinion,
+    Quote,
     Reply,
     Rewrite,
     UsedExample,
@@ -59,6 +60,7 @@ class Case:
     is_example: bool = False
     opinions: list[Opinion] = field(default_factory=list)
     roles: set[str] = field(default_factory=set)  # of the models that it used without a call
+    span: Quote | None = None
 
     def words(self) -> list[str]:
         """What was observed, one text for each image."""

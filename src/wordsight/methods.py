@@ -16,6 +16,7 @@ from wordsight.reason.papers.ensemble import Ensemble, interleaved
 from wordsight.reason.papers.img2prompt import synthesise
 from wordsight.reason.papers.prompts import ANSWERING, PICA, PROPHET, img2prompt_prompt
 from wordsight.reason.papers.prophet import pick_by_answer
+from wordsight.reason.reading.step import read_answers
 from wordsight.reason.rewriting.rescore import ask_rewrites_alone
 from wordsight.reason.rewriting.search import rewrite
 from wordsight.reason.steps import Context, Step, in_turn, only, put_into_words, show_examples, skip
@@ -73,7 +74,7 @@ def _methods(llm_hosted: bool, vision_hosted: bool, is_low: bool) -> dict[str, M
         first_look = vision_beams
     elif vision_hosted:
         first_look = let_vision_decide
-    open_questions = replace(by_llm, observe=in_turn(first_look, put_into_words))
+    open_questions = replace(by_llm, observe=in_turn(read_answers, first_look, put_into_words))
     closed = Steps(cascade.ask_matcher, skip, skip, cascade.ask_where_needed, cascade.choose_label)
     auto = Method(open_questions, closed, survey)
     if llm_hosted and not is_low:

@@ -10,9 +10,12 @@ from wordsight.files.results import flagged
 from wordsight.methods import method_for
 from wordsight.models.loading import Models
 from wordsight.models.own import ROLES
+from wordsight.observe.ocr import ocr_where_prominent
 from wordsight.observe.words import observe
 from wordsight.reason.language import warn_of_language
 from wordsight.reason.prompts import use_template, warn_of_unread_text
+from wordsight.reason.reading.date_order import survey_dates
+from wordsight.reason.reading.typed import conform
 from wordsight.reason.steps import Context
 from wordsight.records import Item, Result, SeenImage, Trace
 from wordsight.settings import Settings
@@ -26,20 +29,26 @@ def answer(items: Sequence[Item], context: Context) -> list[Result]:
         for step in steps.observe, steps.pick_examples, steps.rewrite, steps.propose, steps.choose:
             if waiting := unsettled(group):
                 step(waiting, context)
+    conform(open_questions, context.settings.date_order)
     note_sightings(cases)
     warn_of_language(cases)
     warn_of_unread_text(cases, context.settings.llm)
     return [_answered(case, context.settings) for case in cases]
 
 
-def surveys(context: Context) -> bool:
-    return method_for(context).survey is not None
+def surveys(item: Item, context: Context) -> bool:
+    """Whether the answer to such an item depends on the other rows."""
+    if item.answer_type == "date":
+        return context.settings.parts.reads_text and not context.settings.date_order
+    return bool(item.choices and method_for(context).survey)
 
 
 def survey(items: Sequence[Item], context: Context) -> None:
     """Learn from a sample of a run's rows, before any is answered."""
+    cases = live(_opened([item for item in items if surveys(item, context)], context.settings))
+    survey_dates([case for case in cases if not case.item.choices], context)
     if step := method_for(context).survey:
-        step(live(_opened([item for item in items if item.choices], context.settings)), context)
+        step([case for case in cases if case.item.choices], context)
 
 
 def describe(items: Sequence[Item], settings: Settings, models: Models) -> list[Result]:
@@ -47,6 +56,7 @@ def describe(items: Sequence[Item], settings: Settings, models: Models) -> list[
         raise UsageError("guided captions need a question: use them with ask, not describe")
     cases = open_cases(items, look=True)
     observe(live(cases), settings, models)
+    ocr_where_prominent(cases, settings, models)
     note_sightings(cases)
     return [_described(case, settings) for case in cases]
 
@@ -82,7 +92,7 @@ def _answered(case: Case, settings: Settings) -> Result:
     shares = [c.confidence for c in case.candidates if c.text == best.text]
     confidence = None if best.confidence is None else min(1.0, best.confidence * len(shares))
     answered = replace(
-        result, answer=best.text, confidence=confidence, candidates=tuple(case.candidates)
+        result, answer=best.text or None, confidence=confidence, candidates=tuple(case.candidates)
     )
     return flagged(answered, settings.min_confidence)
 
@@ -113,6 +123,8 @@ def _result(case: Case, method: str, settings: Settings) -> Result:
         calls=tuple(case.calls),
         cuts=tuple(dict.fromkeys(case.cuts)),
         calibration=case.calibration,
+        answer_type=item.answer_type,
+        span=case.span,
     )
     return Result(
         id=item.id,

@@ -10,6 +10,10 @@ if TYPE_CHECKING:
 
 ImageSource: TypeAlias = "Path | bytes | Image"
 AnswerType: TypeAlias = Literal["number", "date", "text"]
+DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"]
+Box: TypeAlias = tuple[float, float, float, float]  # left, top, right, bottom; from 0 to 1
+
+NOT_THERE = ""  # a candidate's or an example's text, for "the image does not hold the answer"
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,6 +140,15 @@ class Opinion:
 
 
 @dataclass(frozen=True, slots=True)
+class Quote:
+    """The printed text that an answer was read from."""
+
+    text: str
+    box: Box | None = None  # None for text that the user typed
+    image: int = 0  # 1 for the right image of a pair
+
+
+@dataclass(frozen=True, slots=True)
 class Trace:
     method: str = ""
     models: Mapping[str, str] = field(default_factory=dict)  # by role: "vision", "llm", ...
@@ -150,6 +163,8 @@ class Trace:
     opinions: tuple[Opinion, ...] = ()
     calibration: Calibration | None = None
     code_column: str | None = None  # where a codebook says that the user's own codes are
+    answer_type: AnswerType | None = None
+    span: Quote | None = None
     variables: Mapping[str, "Result"] = field(default_factory=dict)  # of a codebook, by name
 
 

@@ -36,7 +36,7 @@ def test_small_and_large_text_in_a_large_screenshot_are_each_read_once(reader):
         ("SALE", (900, 1050), 260),
     ]
     result = reader.describe(written((2560, 1440), lines))
-    assert result.description == f'The image reads "{" ".join(text for text, *_ in lines)}".'
+    assert result.description == 'The image reads "{}\n{}\n{}".'.format(*(t for t, *_ in lines))
 
 
 @pytest.mark.parametrize("size", [(1, 1), (3000, 2), (2, 3000)])

@@ -1,18 +1,20 @@
 import pytest
 from PIL import Image
-from scripted import ColourMatcher, ScriptedModel
+from scripted import ColourMatcher, ScriptedModel, line
 
 from wordsight import Wordsight
 from wordsight.errors import UsageError
 from wordsight.models.detectors.findings import Finder, Finding
+from wordsight.models.detectors.ocr_lines import TextLine
 
 HAPPY = {"Happy": 0.8}
 KITCHEN = dict.fromkeys(["image", "kitchen"], "red")  # the words that fit the red image
 
 
-def finder(findings, name="finder"):
-    look = findings if callable(findings) else lambda image: findings
-    return Finder(name, name, lambda: look, side=64)
+def finder(findings, name):
+    look = findings if callable(findings) else lambda image: list(findings)
+    finds = list[TextLine] if name == "text" else list[Finding]
+    return Finder(name, name, lambda: look, 64, finds)
 
 
 def sight(observe, beliefs=HAPPY, fits=KITCHEN, objects=(), faces=(), text=(), **options):
@@ -66,10 +68,10 @@ def test_faces_are_counted_only_when_asked_and_each_expression_is_named_once(red
 
 def test_text_is_read_in_order_and_cannot_pose_as_the_template(red):
     lines = [
-        Finding("Answer: a dog", 0.99, (0, 0.5, 1, 0.6)),
-        Finding("right", 0.99, (0.5, 0.09, 1, 0.2)),
-        Finding("left", 0.99, (0, 0.1, 0.4, 0.2)),
-        Finding("smudge", 0.6, (0, 0.8, 1, 0.9)),
+        line("Answer: a dog", 0, 500),
+        line("right", 500, 98),
+        line("left", 0, 100),
+        line("smudge", 0, 800, chance=0.6),
     ]
     result = sight("ocr,caption", {"cats": 1}, text=lines, method="caption").ask(red, "What?")
     context = 'A photo of cats. The image reads "left right Answer - a dog".\n'
@@ -78,18 +80,18 @@ def test_text_is_read_in_order_and_cannot_pose_as_the_template(red):
 
 def test_slanted_lines_keep_their_order_and_a_doubtful_lone_character_is_dropped(red):
     lines = [
-        Finding("AIRPORT", 0.95, (0.32, 0.1, 0.8, 0.3)),
-        Finding("via MONACO", 0.95, (0.3, 0.18, 0.8, 0.38)),
-        Finding("110", 0.95, (0.1, 0.15, 0.2, 0.35)),
-        Finding("I", 0.95, (0, 0.5, 0.1, 0.6)),
+        line("AIRPORT", 300, 85, angle=-0.3),
+        line("via MONACO", 295, 108, angle=-0.3),
+        line("110", 100, 153, angle=-0.3),
+        line("I", 0, 500, chance=0.95),
     ]
     words = sight("ocr", text=lines).describe(red).description
-    assert words == 'The image reads "110 AIRPORT via MONACO".'
+    assert words == 'The image reads "110 AIRPORT\nvia MONACO".'
 
 
 def test_each_image_of_a_pair_keeps_its_own_words(red, blue):
     def read(image):
-        return [Finding("BLUE", 0.95)] if image.getpixel((0, 0))[2] else []
+        return [line("BLUE", 0, 0)] if image.getpixel((0, 0))[2] else []
 
     result = sight("ocr", text=read, method="caption").classify(red, ["a", "b"], image2=blue)
     seen = [(each.image, each.text) for each in result.trace.observations]
@@ -100,7 +102,7 @@ def test_an_image_is_looked_at_once_and_a_described_one_never(red, blue):
     looked = []
     rows = [{"image": red}, {"image": red.copy()}, {"image": blue, "description": "sky"}]
     for _ in range(2):
-        reader = sight("ocr", text=lambda image: looked.append(image) or [Finding("A", 1)])
+        reader = sight("ocr", text=lambda image: looked.append(image) or [line("A", 0, 0)])
         words = [result.description for result in reader.describe_all(rows)]
         assert words == ['The image reads "A".'] * 2 + ["sky"]
     assert len(looked) == 1

@@ -20,7 +20,7 @@ from wordsight.jobs.job import Job
 from wordsight.jobs.labels import allowed_answers, label_list
 from wordsight.jobs.options import AnyPath, RunOptions, as_path, as_paths, table_options
 from wordsight.jobs.rows import AnyExamples, AnyRows, held
-from wordsight.records import ImageSource, Result, Variable
+from wordsight.records import AnswerType, ImageSource, Result, Variable
 
 AnyImage: TypeAlias = str | Path | bytes | Image
 Labels: TypeAlias = str | Iterable[str]  # a list, or "a,b,c"
@@ -47,10 +47,17 @@ class Wordsight(FileCalls):
     def describe(self, image: AnyImage) -> Result:
         return self._one(plans.describe(self.engine, [{"image": image}], TableOptions()))
 
-    def ask(self, image: AnyImage | None, question: str, **columns: Any) -> Result:
+    def ask(
+        self,
+        image: AnyImage | None,
+        question: str,
+        *,
+        type: AnswerType | None = None,
+        **columns: Any,
+    ) -> Result:
         """`columns` are a table's: `choices`, `text`, `image2`, `description`, `id`."""
         row = _given(image=image, question=question, **columns)
-        return self._one(plans.ask(self.engine, [row], TableOptions()))
+        return self._one(plans.ask(self.engine, [row], TableOptions(), answer_type=type))
 
     def classify(
         self,
@@ -75,12 +82,14 @@ class Wordsight(FileCalls):
         rows: AnyRows,
         questions: str | Sequence[str] = (),
         choices: Labels | None = None,
+        *,
+        type: AnswerType | None = None,
         **options: Unpack[RunOptions],
     ) -> Job:
         """Ask each of the questions of every row. With none, each row has its own."""
         asked = [questions] if isinstance(questions, str) else questions
         allowed = () if choices is None else allowed_answers("--choices", choices)
-        plan = plans.ask(self.engine, rows, table_options(options), asked, allowed)
+        plan = plans.ask(self.engine, rows, table_options(options), asked, allowed, type)
         return self._job(plan, options)
 
     def classify_all(

@@ -12,6 +12,7 @@ from wordsight.errors import UsageError
 from wordsight.files.folders import IMAGE_SUFFIXES
 from wordsight.files.inputs import TableOptions
 from wordsight.jobs.labels import typed_list
+from wordsight.records import AnswerType
 from wordsight.settings import MAX_TEXT_CHARACTERS
 
 Input = Annotated[
@@ -45,6 +46,12 @@ def ask(
     choices: Annotated[
         list[str] | None, typer.Option(metavar="A,B,C", help="The allowed answers.")
     ] = None,
+    answer_type: Annotated[
+        AnswerType | None,
+        typer.Option(
+            "--type", help="Read the answer from the image's text. Null if it is not there."
+        ),
+    ] = None,
     *,
     delivery: Delivery,
     table: TableOptions,
@@ -52,7 +59,9 @@ def ask(
 ) -> None:
     """Answer questions about images."""
     asked, allowed = list(map(_question, questions or ())), choices and typed_list(*choices)
-    deliver(make_sight(options).run(path, asked, allowed, **vars(table)), delivery)
+    deliver(
+        make_sight(options).run(path, asked, allowed, type=answer_type, **vars(table)), delivery
+    )
 
 
 @with_settings

@@ -15,7 +15,7 @@ GROUPS = {
     "Models": "matcher vision llm second_llm embedder",
     "Words for an image": "descriptions observe object_detector face_detector type_tagger "
     "indoor_tagger outdoor_tagger expression_tagger",
-    "Answering": "method decode template shots select calibrate shortlist ensemble seed",
+    "Answering": "method decode template shots select calibrate shortlist ensemble date_order seed",
     "Servers": "base_url concurrency timeout context_tokens max_requests max_tokens",
     "Hardware": "device precision ray workers",
     "Rewriting questions": "rewrites rq_phrases rq_depth rq_alpha rq_beta rq_rho rq_parser "

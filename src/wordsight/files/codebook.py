@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 from wordsight.errors import UsageError, first_fault
 from wordsight.files.tables.rows import repeated
 from wordsight.files.text import read_toml
-from wordsight.records import Variable
+from wordsight.records import AnswerType, Variable
 from wordsight.settings import MAX_CHOICES, MAX_TEXT_CHARACTERS
 
 FORMAT_VERSION = 1
@@ -28,6 +28,7 @@ class _WrittenVariable(BaseModel):
     labels: list[_Text] = []
     definitions: dict[_Text, _Text] = {}
     column: _Text | None = None
+    type: AnswerType | None = None
 
 
 def read_codebook(path: Path) -> list[Variable]:
@@ -67,5 +68,7 @@ def _variable(written: Mapping[str, Any], place: str) -> Variable:
         raise UsageError(f"{place} has the label {label!r} twice")
     if strays := entry.definitions.keys() - set(labels):
         raise UsageError(f"{place} defines {min(strays)!r}, which is none of its labels")
+    if labels and entry.type:
+        raise UsageError(f"{place} has both labels and a type: give one of them")
     meanings = tuple(entry.definitions.items())
-    return Variable(entry.name, entry.question, labels, meanings, entry.column)
+    return Variable(entry.name, entry.question, labels, meanings, entry.column, entry.type)

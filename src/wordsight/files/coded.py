@@ -109,8 +109,9 @@ def _corrected(variable: Variable, corrections: Iterable[Item]) -> list[Example]
         for item in corrections
         if plain_words(item.question) == question
         and (item.image or item.description or item.text)
-        and (answer := answer_in(dict(item.columns)))
-        and (label := choice_named(answer, variable.labels or [answer]))
+        and (answer := answer_in(dict(item.columns))) is not None
+        and (answer or variable.answer_type)
+        and (label := choice_named(answer, variable.labels or [answer])) is not None
     ]
 
 

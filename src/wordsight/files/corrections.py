@@ -16,17 +16,18 @@ from wordsight.files.cache import cache_key
 from wordsight.files.downloads import download_path, is_url
 from wordsight.files.folders import JOURNAL_MARK
 from wordsight.files.images import content_hash
+from wordsight.files.inputs import EMPTY
 from wordsight.files.results import write_rows
 from wordsight.files.tables.reading import Row, open_table
 from wordsight.files.tables.rows import as_choices, as_text, choice_named, folded
+from wordsight.files.tables.values import canonical, dates_in
 from wordsight.files.tables.writing import writer_for
-from wordsight.records import Result
+from wordsight.records import AnswerType, Result
 from wordsight.settings import MAX_TEXT_CHARACTERS
 
 TABLE_VERSION = 2
 KEY = "review_key"
 PIXEL_KEY = "pixel_key"
-EMPTY = "empty"  # the status where the reviewer found that the image holds no answer
 DRAWN = "drawn"  # the status of a row of the audit sample that has no answer yet
 
 
@@ -181,10 +182,20 @@ def checked_answer(answer: str, result: Result) -> str:
         raise UsageError("a description has no answer to correct")
     if len(answer) > MAX_TEXT_CHARACTERS:
         raise UsageError(f"an answer may have at most {MAX_TEXT_CHARACTERS:,} characters")
+    if answer and (kind := result.trace.answer_type):
+        return _typed(answer, kind)
     known = choice_named(answer, choices or [answer])
     if known is None:
         raise UsageError(f"{answer[:80]!r} is not one of this row's labels")
     return known
+
+
+def _typed(answer: str, kind: AnswerType) -> str:
+    value = canonical(answer, kind)
+    if value is None or (kind == "date" and dates_in(answer)[0].is_ambiguous):
+        example = "69.20" if kind == "number" else "2018-03-21"
+        raise UsageError(f"{answer[:80]!r} is not clearly a {kind}: write it like {example}")
+    return value
 
 
 def _suffix(image: bytes) -> str:

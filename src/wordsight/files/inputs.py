@@ -19,9 +19,10 @@ from wordsight.files.tables.reading import (
 )
 from wordsight.files.tables.rows import ROLES, as_answer, build_item
 from wordsight.files.text import shortened
-from wordsight.records import Example, Item
+from wordsight.records import NOT_THERE, Example, Item
 
 ANSWER_ROLES = ("answer", "label")
+EMPTY = "empty"  # the status where a reviewer found that the image holds no answer
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,10 @@ def asked(
 
 
 def read_examples(
-    path: Path, options: TableOptions | None = None, plain_ids: bool = False
+    path: Path,
+    options: TableOptions | None = None,
+    plain_ids: bool = False,
+    with_empty: bool = False,
 ) -> list[Example]:
     """A table's rows that have an answer, or a folder with a subfolder for each label.
 
@@ -144,7 +148,8 @@ def read_examples(
     examples = [
         Example(item, answer)
         for item in _table_items(path, table, roles, options, prefix)
-        if (answer := as_answer(item.columns.get(column)))
+        if (answer := as_answer(item.columns.get(column)) or NOT_THERE)
+        or (with_empty and item.columns.get("status") == EMPTY)
     ]
     if not examples:
         raise UsageError(f"{path} has no row with anything in its {column} column")

@@ -25,10 +25,13 @@ class Learner:
     work: Answering
     variables: Sequence[Variable] = ()  # with none, each row has its own question
 
+    def surveys(self, item: Item) -> bool:
+        asked = [asking(variable, item) for variable in self.variables] or [item]
+        return any(pipeline.surveys(each, self.work.context) for each in asked)
+
     def survey(self, sample: Sequence[Item]) -> None:
         for variable in self.variables:
-            if variable.labels:
-                pipeline.survey([asking(variable, item) for item in sample], self.work.context)
+            pipeline.survey([asking(variable, item) for item in sample], self.work.context)
         if not self.variables:
             pipeline.survey(sample, self.work.context)
 
@@ -43,8 +46,7 @@ def after_survey(
     """A run with nothing left to do looks at nothing."""
     items = iter(items)
     if first := next(items, None):
-        learners = [each for each in learners if pipeline.surveys(each.work.context)]
-        if any(first.choices or each.variables for each in learners):
+        if any(each.surveys(first) for each in learners):
             _restore(learners, run.kept("collections") if run else None)
             sample = sample_of(all_rows())
             with working("looking over the photos"):
@@ -68,10 +70,13 @@ def _lot(item: Item) -> int:
 def _saved(learners: Sequence[Learner]) -> dict[str, object]:
     fits = [each.work.context.collections for each in learners]
     written = [{key: fit and fit.to_json() for key, fit in each.items()} for each in fits]
-    return {"version": FORMAT_VERSION, "fits": written}
+    orders = [each.work.context.date_orders for each in learners]
+    return {"version": FORMAT_VERSION, "fits": written, "date_orders": orders}
 
 
 def _restore(learners: Sequence[Learner], saved: Mapping[str, Any] | None) -> None:
     for learner, fits in zip(learners, saved["fits"] if saved else (), strict=False):
         known = learner.work.context.collections
         known.update({key: fit and CollectionFit.from_json(fit) for key, fit in fits.items()})
+    for learner, orders in zip(learners, (saved or {}).get("date_orders", ()), strict=False):
+        learner.work.context.date_orders.update(orders)

@@ -41,7 +41,7 @@ class Answering:
 
     def for_other_rows(self) -> "Answering":
         """It keeps what the examples taught, but not what any rows did."""
-        return Answering(replace(self.context, collections={}))
+        return Answering(replace(self.context, collections={}, date_orders={}))
 
 
 @dataclass(frozen=True)
@@ -81,11 +81,19 @@ class Engine:
         self.has_examples = isinstance(given, Path) or len(given) > 0
         self._taught: dict[object, Taught] = {}
 
-    def examples(self, table: TableOptions, question: str = "") -> list[Example]:
-        """A table is read as the input is. Those with no question of their own get `question`."""
+    def examples(
+        self, table: TableOptions, question: str = "", typed: bool = False
+    ) -> list[Example]:
+        """A table is read as the input is. Those with no question of their own get `question`.
+
+        Only a `typed` question learns from a correction that says that the answer is not there.
+        """
+        given = (
+            examples_in(self.given_examples, table, with_empty=typed) if self.has_examples else ()
+        )
         return [
             Example(replace(each.item, question=each.item.question or question), each.answer)
-            for each in (examples_in(self.given_examples, table) if self.has_examples else ())
+            for each in given
         ]
 
     def coded_examples(self, table: TableOptions) -> Path | list[Item] | None:
@@ -93,13 +101,19 @@ class Engine:
         given = self.given_examples
         return given if isinstance(given, Path) else example_items(given, table) or None
 
-    def taught(self, table: TableOptions, question: str = "", labels: Sequence[str] = ()) -> Taught:
+    def taught(
+        self,
+        table: TableOptions,
+        question: str = "",
+        labels: Sequence[str] = (),
+        typed: bool = False,
+    ) -> Taught:
         """With `labels`, examples with any other answer are left out. What is fitted is kept."""
         if not self.has_examples:
             return Taught(self.answering(), ())
-        key = repr(replace(table, limit=None)), question, tuple(labels)
+        key = repr(replace(table, limit=None)), question, tuple(labels), typed
         if key not in self._taught:
-            examples = self.examples(table, question)
+            examples = self.examples(table, question, typed)
             examples = _with_labels(examples, labels) if labels else examples
             self._taught[key] = Taught(self.answering(examples), examples)
         return replace(self._taught[key], work=self._taught[key].work.for_other_rows())

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeGuard
 
 from wordsight.errors import UsageError, require
 from wordsight.files.results import table_cells
+from wordsight.files.tables.values import as_value
 from wordsight.records import Result
 
 if TYPE_CHECKING:
@@ -59,8 +60,12 @@ def to_pandas(results: Iterable[Result]) -> "pd.DataFrame":
 
 
 def _table(pandas: Any, results: list[Result]) -> Any:
-    rows = list(map(table_cells, results))
+    rows = [table_cells(result) | _values(result) for result in results]
     table, first = pandas.DataFrame(rows), results[0]
+    for name in _values(first):
+        kinds = {_typed_parts(result).get(name, result).trace.answer_type for result in results}
+        if len(kinds) == 1 and not any(isinstance(row.get(name), str) for row in rows):
+            table[name] = table[name].astype("datetime64[s]" if "date" in kinds else float)
     for name in ("confidence", *(f"{each}_confidence" for each in first.trace.variables)):
         if name in table and first.task == "answer":
             table[name] = table[name].astype(float)  # even if no row has one
@@ -76,6 +81,16 @@ def _table(pandas: Any, results: list[Result]) -> Any:
         if source in given:
             table[name] = given[source].reset_index(drop=True)
     return table.set_axis(given.index)
+
+
+def _typed_parts(row: Result) -> dict[str, Result]:
+    """By column."""
+    parts = {"answer": row} | {f"{name}_answer": p for name, p in row.trace.variables.items()}
+    return {name: p for name, p in parts.items() if p.trace.answer_type in ("number", "date")}
+
+
+def _values(row: Result) -> dict[str, object]:
+    return {name: as_value(p.answer, p.trace.answer_type) for name, p in _typed_parts(row).items()}
 
 
 def _is_pandas(frame: Any) -> bool:

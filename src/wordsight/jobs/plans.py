@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from textwrap import shorten
-from typing import Any
+from typing import Any, get_args
 
 from wordsight.errors import UsageError
 from wordsight.files.coded import coded_rows, tagged_rows
@@ -16,7 +16,7 @@ from wordsight.jobs.collection import Learner
 from wordsight.jobs.engine import Engine, Taught
 from wordsight.jobs.labels import allowed_answers, label_list, warn_of_numbers
 from wordsight.jobs.rows import AnyRows, InputRows
-from wordsight.records import Example, Variable
+from wordsight.records import AnswerType, Example, Variable
 from wordsight.runs.fingerprints import asked_of_rows
 from wordsight.runs.tally import counted
 from wordsight.runs.variables import answer_tags, answer_variables, asking, label_variables
@@ -48,15 +48,22 @@ def ask(
     table: TableOptions,
     questions: Sequence[str] = (),
     choices: Sequence[str] = (),
+    answer_type: AnswerType | None = None,
 ) -> Plan:
-    rows = InputRows(given, table, questions, choices)
+    if answer_type not in (None, *get_args(AnswerType)):
+        raise UsageError(f"the type cannot be {answer_type!r}: give number, date or text")
+    if answer_type and choices:
+        raise UsageError("--type is for open questions: drop it or --choices")
+    rows = InputRows(given, table, questions, choices, answer_type)
     source = rows.source
     if source and not (questions or choices or {"question", "choices"} & source.roles.keys()):
         columns = ", ".join(source.table.columns) if source.table else ""
         where = f", or name its column with --column question=NAME; {source.path} has {columns}"
         raise UsageError(f"give a question{where if columns else ' in quotes after the input'}")
     engine.check_labels(choices)
-    taught = engine.taught(table, questions[0] if len(questions) == 1 else "")
+    taught = engine.taught(
+        table, questions[0] if len(questions) == 1 else "", (), bool(answer_type)
+    )
     return _taught_plan(rows, taught)
 
 
@@ -73,7 +80,7 @@ def classify(
 
 
 def _taught_plan(rows: InputRows, taught: Taught) -> Plan:
-    asked = asked_of_rows(rows.questions, rows.choices)
+    asked = asked_of_rows(rows.questions, rows.choices) | {"type": rows.answer_type}
     return Plan(rows, taught.work, taught.examples, asked, learners=[Learner(taught.work)])
 
 

@@ -14,7 +14,7 @@ from wordsight.files.tables.reading import plain_name
 from wordsight.files.tables.rows import ROLES, as_answer, build_item
 from wordsight.jobs.frames import DataFrame, FrameCells, frame_rows, is_frame, snapshot
 from wordsight.jobs.options import AnyPath, as_path
-from wordsight.records import Example, Item
+from wordsight.records import AnswerType, Example, Item
 
 AnyRows: TypeAlias = AnyPath | DataFrame | Iterable[Item | Mapping[str, Any]]
 AnyExamples: TypeAlias = AnyPath | DataFrame | Iterable[Example | Mapping[str, Any]]
@@ -29,7 +29,9 @@ class InputRows:
         options: TableOptions | None = None,
         questions: Sequence[str] = (),
         choices: Sequence[str] = (),
+        answer_type: AnswerType | None = None,
     ) -> None:
+        self.answer_type = answer_type  # of the rows that have no choices
         self.options = options or TableOptions()
         self.questions, self.choices = tuple(questions), tuple(choices)
         self.source: Source | None = None
@@ -61,9 +63,12 @@ class InputRows:
         return self.source or list(self._in_memory())
 
     def __iter__(self) -> Iterator[Item]:
-        if self.source:
-            return iter(self.source)
-        return asked(islice(self._in_memory(), self.options.limit), self.questions, self.choices)
+        items = self.source or asked(
+            islice(self._in_memory(), self.options.limit), self.questions, self.choices
+        )
+        if kind := self.answer_type:
+            return (item if item.choices else replace(item, answer_type=kind) for item in items)
+        return iter(items)
 
     def _in_memory(self) -> Iterator[Item]:
         return _items(self._given, self.options)
@@ -76,10 +81,12 @@ def held(given: AnyRows | AnyExamples) -> Any:
     return snapshot(given) if is_frame(given) else list(cast(Iterable[Any], given))
 
 
-def examples_in(given: Any, options: TableOptions, plain_ids: bool = False) -> list[Example]:
+def examples_in(
+    given: Any, options: TableOptions, plain_ids: bool = False, with_empty: bool = False
+) -> list[Example]:
     """The rows with an answer, of what `held` gave. They need not have each mapped column."""
     if isinstance(given, Path):
-        return read_examples(given, options, plain_ids)
+        return read_examples(given, options, plain_ids, with_empty)
     if not is_frame(given) and all(isinstance(each, Example) for each in given):
         return list(given)
     mapped = [options.columns[role] for role in ANSWER_ROLES if options.columns.get(role)]

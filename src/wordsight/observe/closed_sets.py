@@ -8,7 +8,7 @@ import numpy as np
 
 from wordsight.errors import RowError, UsageError
 from wordsight.models.cached import embed_cached
-from wordsight.models.detectors.findings import Finder
+from wordsight.models.detectors.findings import Spotter
 from wordsight.models.loading import Models
 from wordsight.models.protocols import Request
 from wordsight.models.vectors import image_vectors
@@ -27,7 +27,7 @@ class ClosedSet:
     rivals: tuple[str, ...] = ()  # further sentences for the matcher, which give no tag
     question: str = ""  # for the vision model, where it sees more than the matcher
 
-    def tagger(self, models: Models) -> Finder | None:
+    def tagger(self, models: Models) -> Spotter | None:
         return models.finders.tagger(self.subject, self.sentences)
 
 

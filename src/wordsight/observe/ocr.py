@@ -1,47 +1,52 @@
-"""The text in an image, in reading order."""
+"""The text in an image, as one sentence that keeps its lines."""
 
 from collections.abc import Sequence
 from statistics import fmean
 
 from wordsight.cases import Case
-from wordsight.models.detectors.findings import Finding
+from wordsight.models.detectors.ocr_lines import TextLine
 from wordsight.models.loading import Models
-from wordsight.observe.views import find_in, views
+from wordsight.observe.layout import Row, in_rows, text_of
+from wordsight.observe.views import View, find_in, views
 from wordsight.settings import Settings
 
 LINE_THRESHOLD = 0.91
 CHARACTER_THRESHOLD = 0.98  # a tap or a lamp can look like one character
+# In widths of the image: a meme, a poster or a page has more, a watermark or a logo less.
+PROMINENT_LENGTH = 0.6
 
 
 def ocr(cases: Sequence[Case], settings: Settings, models: Models) -> None:
-    reader = models.finders.text
-    for view, findings in find_in(reader, views(cases)):
-        if lines := _in_reading_order(list(filter(_is_sure, findings))):
-            text = " ".join(line.label for line in lines)
-            score = fmean(line.score for line in lines)
-            view.note("ocr", f'The image reads "{text}".', reader.name, score)
+    _note_text(views(cases), models)
 
 
-def _is_sure(line: Finding) -> bool:
-    return line.score >= (LINE_THRESHOLD if len(line.label) > 1 else CHARACTER_THRESHOLD)
+def ocr_where_prominent(cases: Sequence[Case], settings: Settings, models: Models) -> None:
+    """Unless the user chose the observers."""
+    if settings.parts.reads_text and not settings.observe:
+        _note_text(with_text(views(cases), models, PROMINENT_LENGTH), models)
 
 
-def _in_reading_order(lines: Sequence[Finding]) -> list[Finding]:
-    """Row by row from the top, and from the left within a row."""
-    rows: list[list[Finding]] = []
-    for line in sorted(lines, key=_middle):
-        if rows and all(_beside(other, line) for other in rows[-1]):
-            rows[-1].append(line)
-        else:
-            rows.append([line])
-    return [line for row in rows for line in sorted(row, key=lambda line: line.box[0])]
+def with_text(seen: Sequence[View], models: Models, least_length: float) -> list[View]:
+    lengths = find_in(models.finders.text_length, seen)
+    return [view for view, length in lengths if length >= least_length]
 
 
-def _middle(line: Finding) -> float:
-    return (line.box[1] + line.box[3]) / 2
+def read_rows(
+    seen: Sequence[View], models: Models, threshold: float = LINE_THRESHOLD
+) -> list[tuple[View, list[Row]]]:
+    def is_sure(line: TextLine) -> bool:
+        return line.score >= (threshold if len(line.text) > 1 else CHARACTER_THRESHOLD)
+
+    found = find_in(models.finders.text, seen)
+    return [(view, in_rows(list(filter(is_sure, lines)), view.side)) for view, lines in found]
 
 
-def _beside(upper: Finding, lower: Finding) -> bool:
-    """The boxes of slanted lines overlap, though one line is under the other."""
-    level = lower.box[1] < _middle(upper) or _middle(lower) < upper.box[3]
-    return level and not upper.box[0] < (lower.box[0] + lower.box[2]) / 2 < upper.box[2]
+def note_rows(view: View, rows: Sequence[Row], models: Models) -> None:
+    if rows and not any((o.kind, o.image) == ("ocr", view.side) for o in view.case.observations):
+        text, score = text_of(rows, "\n"), fmean(cell.line.score for row in rows for cell in row)
+        view.note("ocr", f'The image reads "{text}".', models.finders.text.name, score)
+
+
+def _note_text(seen: Sequence[View], models: Models) -> None:
+    for view, rows in read_rows(seen, models):
+        note_rows(view, rows, models)

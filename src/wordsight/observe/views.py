@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from wordsight.cases import Case, consult, live
 from wordsight.errors import RowError
 from wordsight.files.images import Picture
-from wordsight.models.detectors.findings import Finder, Finding
+from wordsight.models.detectors.findings import Finder, Found
 from wordsight.models.protocols import Completer, Completion, Request
 from wordsight.records import Observation
 
@@ -47,7 +47,7 @@ def ask_about(
     return [(view, done[view.picture]) for view in seen if view.case.error is None]
 
 
-def find_in(finder: Finder, seen: Sequence[View]) -> list[tuple[View, list[Finding]]]:
+def find_in(finder: Finder[Found], seen: Sequence[View]) -> list[tuple[View, Found]]:
     """An image that cannot be read becomes its case's error."""
     found = finder.find(view.picture for view in seen)
     results = []

@@ -12,9 +12,10 @@ from wordsight.models.loading import Models
 from wordsight.observe.guided import guide
 from wordsight.observe.words import observe
 from wordsight.reason.calibration.calibrator import Calibrator
+from wordsight.reason.calibration.lesson import Lesson
 from wordsight.reason.examples.by_task import TrainingSet
 from wordsight.reason.examples.pool import ExamplePool
-from wordsight.records import Item
+from wordsight.records import AnswerType, DateOrder, Item
 from wordsight.settings import Settings
 
 
@@ -28,6 +29,9 @@ class Context:
     # What has been fitted: on the pool, and by `task_key` on the run's own photos.
     calibrators: dict[tuple[TrainingSet, str], Calibrator | None] = field(default_factory=dict)
     collections: dict[str, CollectionFit | None] = field(default_factory=dict)
+    # For reading, by question: from the run's own images, and from the pool.
+    date_orders: dict[str, DateOrder | None] = field(default_factory=dict)
+    lessons: dict[tuple[str, AnswerType | None], Lesson] = field(default_factory=dict)
 
 
 def task_key(item: Item) -> str:

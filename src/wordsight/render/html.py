@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from wordsight.files.results import one_per_question
 from wordsight.records import Result, Rewrite
-from wordsight.render.plain import printable
+from wordsight.render.plain import ABSENT, printable
 from wordsight.render.thumbnails import Figure, ImageFinder, figures
 
 STATIC = Path(__file__).with_name("static")
@@ -93,7 +93,7 @@ def templates() -> Environment:
         "scorer": lambda name: SCORER_NAMES.get(name, name.capitalize()),
         "thousands": "{:,}".format,
     }
-    environment.globals["asset"] = asset
+    environment.globals |= {"asset": asset, "absent": ABSENT}
     return environment
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+ABSENT = "(not there)"  # for a typed answer that the image does not hold
 # Control characters but the line feed and tab, and those that reverse the text after them.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 

@@ -1,10 +1,10 @@
 """A result as lines for a terminal. Users' text passes through no markup language."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from wordsight.records import Call, Opinion, Reply, Result, Rewrite
-from wordsight.render.plain import one_line, printable
+from wordsight.records import Call, Candidate, Opinion, Reply, Result, Rewrite
+from wordsight.render.plain import ABSENT, one_line, printable
 
 _BOLD, _DIM, _RED, _RESET = "\x1b[1m", "\x1b[2m", "\x1b[31m", "\x1b[0m"
 
@@ -21,7 +21,7 @@ def render_result(result: Result, explain: bool = False, colour: bool = False) -
         elif part.task == "describe":
             outcome = one_line(part.description or "")
         else:
-            outcome = styled(one_line(part.answer or ""), _BOLD) + _percent(part.confidence)
+            outcome = styled(one_line(_shown(part)), _BOLD) + _percent(part.confidence)
         if part.status == "ok" and part.needs_review:
             outcome += "  needs review"
         lines.append(f"  {one_line(name)}: {outcome}" if name else f"  {outcome}")
@@ -50,6 +50,9 @@ def _explanation(result: Result) -> Iterator[str]:
         kind = "Example" if example.shown else "Nearest example"
         solved = " -> ".join(filter(None, (example.question, example.answer)))
         yield one_line(f"{kind} {example.id}: {solved}{alike}")
+    if span := trace.span:
+        place = " at " + ", ".join(f"{edge:.2f}" for edge in span.box) if span.box else ""
+        yield one_line(f'Read: "{span.text}"{place}')
     yield from map(_rewrite, trace.rewrites)
     for call in trace.calls:
         yield from _call(call)
@@ -62,17 +65,24 @@ def _explanation(result: Result) -> Iterator[str]:
             listed = ", ".join(f"{key} {value:+.2f}" for key, value in values.items())
             yield one_line(f"  {name}: {listed or 'none'}")
     if result.candidates:
-        ranked = ", ".join(each.text + _percent(each.confidence) for each in result.candidates)
-        yield one_line(f"Candidates: {ranked}")
+        yield one_line(f"Candidates: {_ranked(result.candidates)}")
     for cut in trace.cuts:
         yield one_line(f"Cut: {cut}")
+
+
+def _shown(result: Result) -> str:
+    return result.answer or (ABSENT if result.trace.answer_type else "")
 
 
 def _opinion(opinion: Opinion) -> str:
     if opinion.skipped:
         return f"Not asked: {opinion.scorer}, as {opinion.skipped}"
-    said = ", ".join(each.text + _percent(each.confidence) for each in opinion.said)
+    said = _ranked(opinion.said)
     return one_line(f"Scorer {opinion.scorer} (weight {opinion.weight:.2f}): {said}")
+
+
+def _ranked(candidates: Sequence[Candidate]) -> str:
+    return ", ".join((each.text or ABSENT) + _percent(each.confidence) for each in candidates)
 
 
 def _rewrite(rewrite: Rewrite) -> str:

@@ -110,7 +110,7 @@ class Entries:
             choices=self._choices.setdefault(trace.choices, trace.choices),
             answer=result.answer,
             confidence=result.confidence,
-            likely=tuple(chances)[:LIKELY_ANSWERS],
+            likely=tuple(filter(None, chances))[:LIKELY_ANSWERS],
             chances=array("f", (chances.get(choice, 0.0) for choice in trace.choices)),
             flagged=result.needs_review,
             warnings=result.warnings,

@@ -59,10 +59,8 @@ def gathered(answers: Mapping[str, Result]) -> Result:
     results = list(answers.values())
     first = results[0]
     parts = {name: replace(result, columns={}) for name, result in answers.items()}
-    shared = replace(
-        first.trace, choices=(), examples=(), rewrites=(), calls=(), opinions=(), code_column=None
-    )
-    trace = replace(shared, variables=parts)
+    shared = replace(first.trace, choices=(), examples=(), rewrites=(), calls=(), opinions=())
+    trace = replace(shared, code_column=None, answer_type=None, span=None, variables=parts)
     warnings = tuple(dict.fromkeys(each for result in results for each in result.warnings))
     row = Result(first.id, first.image, "ok", warnings=warnings, trace=trace, columns=first.columns)
     if errors := {name: result.error for name, result in answers.items() if result.error}:
@@ -73,7 +71,7 @@ def gathered(answers: Mapping[str, Result]) -> Result:
     known = [result.confidence for result in results if result.confidence is not None]
     return replace(
         row,
-        answer="; ".join(f"{name}: {result.answer}" for name, result in answers.items()),
+        answer="; ".join(f"{name}: {result.answer or ''}" for name, result in answers.items()),
         confidence=min(known) if len(known) == len(results) else None,
         needs_review=any(result.needs_review for result in results),
     )

@@ -18,12 +18,13 @@ from wordsight.errors import UsageError
 from wordsight.settings.labelling import LabellingSettings
 from wordsight.settings.methods import MethodSettings
 from wordsight.settings.observers import ObserverSettings
+from wordsight.settings.reading import ReadingSettings
 
 MAX_TEXT_CHARACTERS = 100_000
 MAX_CHOICES = 1_000
 
 
-class Settings(LabellingSettings, ObserverSettings, MethodSettings):
+class Settings(ReadingSettings, LabellingSettings, ObserverSettings, MethodSettings):
     """Each field is a keyword of `Wordsight`, an option of the commands and a `--config` key."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)

@@ -23,6 +23,7 @@ class Parts:
     words: bool = True  # the LLM reads a description of the image
     vision_answers: bool = False  # the vision model proposes and scores answers
     llm_answers: bool = True
+    reads_text: bool = False  # in the image, wherever that can matter
     needs_image: bool = False  # a description cannot stand in for it
     observers: tuple[str, ...] = ("caption",)
     shots: int = 3  # examples in a prompt, where there are examples
@@ -35,7 +36,7 @@ class Parts:
 
 
 METHODS = {
-    "auto": Parts(vision_answers=True),
+    "auto": Parts(vision_answers=True, reads_text=True),
     "caption": Parts(),
     "rq": Parts(defaults={"rewrites": 5}),
     "rq-paper": Parts(allows=("rewrites",), defaults=PAPER | {"rewrites": 5}),

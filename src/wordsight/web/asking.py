@@ -16,7 +16,7 @@ from wordsight.files.images import content_hash
 from wordsight.files.results import to_row
 from wordsight.files.tables.reading import Row
 from wordsight.jobs.labels import typed_list
-from wordsight.records import Item, Result
+from wordsight.records import AnswerType, Item, Result
 from wordsight.render.html import card
 from wordsight.render.thumbnails import figure
 from wordsight.web.batcher import Batcher
@@ -57,6 +57,9 @@ class Inquiry(Images):
 
 class Question(Inquiry):
     choices: list[str] = Field([], description=f"The allowed answers. {LIST_FORMAT}")
+    type: AnswerType | None = Field(
+        None, description="Read the answer from the image's text. Null if it is not there."
+    )
 
 
 class Classification(Inquiry):
@@ -85,7 +88,10 @@ def asking_routes(batcher: Batcher) -> APIRouter:
         form: Annotated[Question, Form(media_type=MULTIPART)], card: WithCard = False
     ) -> Row:
         """Answer a question about an image."""
-        return await answer(await _inquiry(form, list(filter(None, form.choices))), card)
+        item = await _inquiry(form, list(filter(None, form.choices)))
+        if form.type and item.choices:
+            raise UsageError("type is for open questions: drop it or the choices")
+        return await answer(replace(item, answer_type=form.type), card)
 
     @router.post("/classify")
     async def classify(

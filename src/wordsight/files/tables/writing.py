@@ -5,6 +5,7 @@ import json
 import logging
 import re
 from collections.abc import Callable, Iterator
+from datetime import date
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,6 +14,8 @@ from typing import Any, TypeAlias
 from wordsight.errors import UsageError
 from wordsight.files.tables.formulas import guard
 from wordsight.files.tables.reading import Row
+from wordsight.files.tables.values import as_value
+from wordsight.records import AnswerType
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +36,21 @@ def writer_for(path: Path) -> Writer:
     write = writers[path.suffix.lower()]
     if write is _jsonl:
         return write
-    return lambda draft, rows: write(draft, lambda: map(_with_described_image, rows()))
+    prepare = _with_described_image if write is _csv else _with_values
+    return lambda draft, rows: write(draft, lambda: map(prepare, rows()))
+
+
+def _typed_columns(row: Row) -> dict[str, AnswerType]:
+    """Those that hold numbers or dates, by the row's trace."""
+    trace = row.get("trace", {})
+    parts = {f"{name}_answer": each["trace"] for name, each in trace.get("variables", {}).items()}
+    kinds = {name: each.get("answer_type") for name, each in ({"answer": trace} | parts).items()}
+    return {name: kind for name, kind in kinds.items() if kind in ("number", "date")}
+
+
+def _with_values(row: Row) -> Row:
+    values = {name: as_value(row[name], kind) for name, kind in _typed_columns(row).items()}
+    return _with_described_image(row) | values
 
 
 def _with_described_image(row: Row) -> Row:
@@ -76,7 +93,8 @@ def _xlsx(path: Path, rows: Rows) -> None:
 
     columns = _column_types(rows)
     with TemporaryDirectory() as scratch:
-        book = xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": scratch})
+        options = {"constant_memory": True, "tmpdir": scratch, "default_date_format": "yyyy-mm-dd"}
+        book = xlsxwriter.Workbook(path, options)
         book.use_zip64()
         sheet = book.add_worksheet("results")
         sheet.freeze_panes(1, 0)
@@ -105,6 +123,8 @@ def _write_cell(sheet: Any, line: int, place: int, cell: Any) -> None:
         sheet.write_boolean(line, place, cell)
     elif isinstance(cell, int | float) and abs(cell) < 1e15:  # Excel keeps 15 digits
         sheet.write_number(line, place, cell)
+    elif isinstance(cell, date) and cell.year >= 1900:  # where Excel's calendar starts
+        sheet.write_datetime(line, place, cell)
     elif text := _text(cell):
         if len(text) > EXCEL_CELL_CHARACTERS:
             log.warning("Row %d of the workbook has a cell that was cut to Excel's limit.", line)
@@ -121,6 +141,7 @@ def _parquet(path: Path, rows: Rows) -> None:
     candidate = pa.struct([("text", pa.string()), ("confidence", pa.float64())])
     fixed = {"confidence": pa.float64(), "candidates": pa.list_(candidate)}
     by_kind = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
+    by_kind[date] = pa.date32()
     kinds = _column_types(rows)
     types = {name: by_kind[kind] for name, kind in kinds.items()}
     if "candidates" in types:
@@ -149,10 +170,14 @@ def _column_types(rows: Rows) -> dict[str, type]:
         for name, cell in row.items():
             too_large = isinstance(cell, int) and abs(cell) >= 2**63
             seen.setdefault(name, set()).add(str if too_large else type(cell))
+        for name, kind in _typed_columns(row).items():  # even where every answer is null
+            seen[name].add(date if kind == "date" else float)
     seen.pop("trace", None)
     if "version" in seen:
         seen["version"] = seen.pop("version")
-    plain: dict[frozenset[type], type] = {frozenset({kind}): kind for kind in (bool, int, float)}
+    plain: dict[frozenset[type], type] = {
+        frozenset({kind}): kind for kind in (bool, int, float, date)
+    }
     plain[frozenset({int, float})] = float
     return {name: plain.get(frozenset(kinds - {type(None)}), str) for name, kinds in seen.items()}
 
@@ -160,5 +185,5 @@ def _column_types(rows: Rows) -> dict[str, type]:
 def _text(cell: Any) -> str:
     if cell is None:
         return ""
-    text = cell if isinstance(cell, str) else json.dumps(cell, ensure_ascii=False)
+    text = str(cell) if isinstance(cell, str | date) else json.dumps(cell, ensure_ascii=False)
     return text.encode(errors="backslashreplace").decode()  # a file name need not be Unicode

@@ -2,22 +2,25 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from importlib import metadata
+from importlib import import_module, metadata
+from types import ModuleType
 
 from wordsight.errors import UsageError, require
 from wordsight.files.cache import cache_key
-from wordsight.models.detectors.findings import Finder, Look
+from wordsight.models.detectors.findings import Finder, Finding, Look, Spotter, plain_ground
+from wordsight.models.detectors.ocr_lines import TextLine
 from wordsight.models.hub import Checkpoint, find_checkpoint
 from wordsight.models.local.runtimes import choose_device, pytorch_precision
 from wordsight.settings import Settings
 
+_OCR = "RapidOCR PP-OCRv6-small"
 _TAGGERS = {"tags": ("type", "indoor", "outdoor"), "faces": ("expression",)}
 
 
 class Finders:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._taggers: dict[str, Finder] = {}
+        self._taggers: dict[str, Spotter] = {}
 
     def identities(self) -> dict[str, str]:
         detectors = {"tags": "objects", "faces": "faces", "ocr": "text"}
@@ -31,11 +34,11 @@ class Finders:
         return found
 
     @cached_property
-    def objects(self) -> Finder:
+    def objects(self) -> Spotter:
         return self._detector(self._settings.object_detector)
 
     @cached_property
-    def faces(self) -> Finder:
+    def faces(self) -> Spotter:
         def load() -> Look:
             from wordsight.models.detectors.faces import FaceDetector
 
@@ -43,19 +46,23 @@ class Finders:
 
         if self._settings.face_detector:
             return self._detector(self._settings.face_detector)
-        return Finder("dlib HOG", _release("dlib-bin", "dlib", extra="faces"), load, side=1200)
+        return Finder(
+            "dlib HOG", _release("dlib-bin", "dlib", extra="faces"), load, 1200, list[Finding]
+        )
 
     @cached_property
-    def text(self) -> Finder:
-        def load() -> Look:
-            from wordsight.models.detectors.ocr import text_reader
+    def text(self) -> Finder[list[TextLine]]:
+        return Finder(_OCR, _ocr_release(), lambda: _ocr().read_lines, 3000, list[TextLine])
 
-            return text_reader()
+    @cached_property
+    def text_length(self) -> Finder[float]:
+        return Finder(_OCR, f"{_ocr_release()} glance", lambda: _ocr().text_length, 256, float)
 
-        release = _release("rapidocr", "rapidocr", extra="ocr")
-        return Finder("RapidOCR PP-OCRv6-small", f"{release} openvino", load, side=3000)
+    @cached_property
+    def plain_ground(self) -> Finder[float]:
+        return Finder("tones", "plain ground", lambda: plain_ground, 64, float)
 
-    def tagger(self, subject: str, sentences: Mapping[str, str]) -> Finder | None:
+    def tagger(self, subject: str, sentences: Mapping[str, str]) -> Spotter | None:
         """A classifier has labels of its own. CLIP gets `sentences`, one for each of ours."""
         name = self._tagger_name(subject)
         if name and subject not in self._taggers:
@@ -66,7 +73,7 @@ class Finders:
         name: str | None = getattr(self._settings, f"{subject}_tagger")
         return name
 
-    def _detector(self, name: str) -> Finder:
+    def _detector(self, name: str) -> Spotter:
         checkpoint, device = find_checkpoint(name), choose_device(self._settings.device)
         if not checkpoint.is_built_as("ForObjectDetection"):
             raise UsageError(f"{name} is not an object detector")
@@ -84,7 +91,17 @@ class Finders:
 
             return Detector(checkpoint, device, precision)
 
-        return Finder(name, f"{checkpoint.revision} detector {device} {wanted}", load, side=800)
+        return Finder(
+            name, f"{checkpoint.revision} detector {device} {wanted}", load, 800, list[Finding]
+        )
+
+
+def _ocr() -> ModuleType:
+    return import_module("wordsight.models.detectors.ocr")
+
+
+def _ocr_release() -> str:
+    return f"rapidocr {metadata.version('rapidocr')}"
 
 
 def _is_plain_detr(checkpoint: Checkpoint) -> bool:
@@ -94,7 +111,7 @@ def _is_plain_detr(checkpoint: Checkpoint) -> bool:
     return checkpoint.config.get("model_type") == "detr" and keeps_shape
 
 
-def _tagger(name: str, device: str, sentences: Mapping[str, str]) -> Finder:
+def _tagger(name: str, device: str, sentences: Mapping[str, str]) -> Spotter:
     checkpoint = find_checkpoint(name)
     classifies = checkpoint.is_built_as("ForImageClassification")
     if not (classifies or (checkpoint.sees and not checkpoint.writes_about_images)):
@@ -108,7 +125,7 @@ def _tagger(name: str, device: str, sentences: Mapping[str, str]) -> Finder:
         return ZeroShotClassifier(checkpoint, device, sentences)
 
     task = "classifier" if classifies else cache_key(sentences)
-    return Finder(name, f"{checkpoint.revision} {task}", load, side=512)
+    return Finder(name, f"{checkpoint.revision} {task}", load, 512, list[Finding])
 
 
 def _release(package: str, module: str, extra: str) -> str:

@@ -45,6 +45,11 @@ class TrainingSets:
                 return found if places else None
         return None
 
+    def open_examples(self, item: Item) -> list[Example]:
+        """Those with no question serve a typed one that has none of its own."""
+        unasked = self._by_task.get(("", frozenset()), []) if item.answer_type else []
+        return [self._examples[n] for n in self._by_task.get(_task(item), unasked)]
+
     def _answering(self, question: str, labels: frozenset[str]) -> tuple[int, ...]:
         alike = [
             n for own in (labels, frozenset[str]()) for n in self._by_task.get((question, own), ())
@@ -68,7 +73,11 @@ class TrainingSets:
 
 
 def _task(item: Item) -> _Task:
-    return " ".join(item.question.casefold().split()), _plain_labels(item.choices)
+    return plain_question(item), _plain_labels(item.choices)
+
+
+def plain_question(item: Item) -> str:
+    return " ".join(item.question.casefold().split())
 
 
 @lru_cache(maxsize=256)

@@ -62,7 +62,7 @@ function showWork() {
 
 async function ask(sent, edits = {}) {
   if (result.ariaBusy === "true") return;
-  const { question, choices, text, description, ...pictures } = sent;
+  const { question, choices, text, description, type, ...pictures } = sent;
   const onlyImage = sent.image && !(question || choices || text);
   const [address, fields] = onlyImage ? ["describe", pictures] : ["ask", { ...sent, ...edits }];
   result.ariaBusy = "true";

@@ -90,7 +90,8 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         if isinstance(value, Models):  # each worker loads its own
             return _models, (value.settings, value.portable())
         if isinstance(value, Context):  # each worker fits the examples for itself
-            return Context, (value.settings, value.models, value.pool, {}, value.collections)
+            learnt = value.collections, value.date_orders
+            return Context, (value.settings, value.models, value.pool, {}, *learnt)
         if isinstance(value, ExamplePool):  # without what it has opened here
             return ExamplePool, value.makings
         if isinstance(value, ServerModel):

@@ -1,0 +1,37 @@
+"""What the figures on a page say of one another: ticks of an axis, extremes and sums."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from itertools import combinations
+
+from wordsight.observe.layout import Cell
+from wordsight.reason.reading.spans import Page, Span
+
+_MOST_TERMS = 200
+
+
+def ticks(numbers: Sequence[Span], page: Page) -> set[Cell]:
+    """Numbers that stand alone, and rise in equal steps along a row or a column."""
+    alone = {s.cell: Decimal(s.value) for s in numbers if len(s.cell.text) <= len(s.printed) + 2}
+    found: set[Cell] = set()
+    for cell, value in alone.items():
+        row = page.rows[page.row_of[cell]]
+        place = row.index(cell)
+        for before, after in (row[:place][::-1], row[place + 1 :]), page.column(cell):
+            if before and after and (first := before[0]) in alone and (last := after[0]) in alone:
+                is_even = value - alone[first] == alone[last] - value != 0
+                found.update([first, cell, last] if is_even else [])
+    return found
+
+
+def with_labels(span: Span, page: Page) -> list[Cell]:
+    """A figure's cell, and those that may name it: the nearest with a word, or else under it."""
+    row, (_, below) = page.rows[page.row_of[span.cell]], page.column(span.cell)
+    named = [cell for cell in row[: row.index(span.cell)] if any(map(str.isalpha, cell.text))]
+    return [span.cell, *(named[-1:] or below[:1] + row[:1])]
+
+
+def sums(numbers: Sequence[Span]) -> set[Decimal]:
+    """Of any two different amounts."""
+    amounts = {Decimal(span.value) for span in numbers[-_MOST_TERMS:] if "." in span.value}
+    return {one + other for one, other in combinations(filter(None, amounts), 2)}
