@@ -17,8 +17,8 @@ from wordsight.models.openvino.graphs.layers import (
 )
 from wordsight.models.openvino.library import Node, constant, ops, reshape
 
-# A glance sees this share of each side: it takes three fifths of the time.
-GLANCE = 13 / 16
+# A glance sees this share of each side: it takes half the time.
+GLANCE = 3 / 4
 
 
 def convert_matcher(checkpoint: Checkpoint, folder: Path, arithmetic: Arithmetic) -> None:
