@@ -10,7 +10,7 @@ from wordsight import Wordsight
 from wordsight.errors import RunStoppedError, UsageError
 from wordsight.records import Item
 from wordsight.runs.cluster.feed import MOST_TRIES, Feed, by_image
-from wordsight.runs.cluster.serialise import pack
+from wordsight.runs.cluster.serialise import pack, unpack
 from wordsight.runs.cluster.sizing import WORKER_BYTES, WorkerPlan, plan_workers
 from wordsight.runs.windows import Window, in_order, windows
 
@@ -98,6 +98,12 @@ def test_no_secret_or_passed_column_travels(monkeypatch):
     server.stop()
     assert b"asked" in parcel
     assert b"secret" not in parcel
+
+
+def test_the_order_of_the_collections_dates_travels():
+    work = Wordsight().engine.answering()
+    work.context.date_orders["When?"] = "mdy"
+    assert unpack(pack(work), None).context.date_orders == {"When?": "mdy"}
 
 
 def test_one_image_and_an_empty_run_need_no_cluster(monkeypatch):

@@ -173,6 +173,22 @@ def test_corrections_teach_that_a_field_is_not_there(tmp_path):
     assert (asked.answer, coded.trace.variables["total"].answer) == (None, None)
 
 
+def test_typed_codes_are_scored_by_their_value():
+    rows = [{"image": bill(f"{n},00"), "sum": n, "day": "21 March 2018"} for n in (10, 20)]
+    variables = [
+        Variable("total", TOTAL, column="sum", answer_type="number"),
+        Variable("date", WHEN, column="day", answer_type="date"),
+    ]
+    asking, marked = sight(["10,00", "20,00", "21/03/2018"]), []
+    asking.evaluate("table", rows, codebook=variables, folds=2, on_result=marked.append)
+    assert [each.columns["correct"] for each in marked] == [True] * 4
+
+
+def test_a_text_past_the_limit_is_flagged():
+    result = sight().ask(None, WHEN, type="date", text="words\n" * 1001 + "21/03/2018")
+    assert result.warnings == ("Only the first 1,000 lines of text were read.",)
+
+
 def test_a_correction_is_saved_in_its_type():
     total = sight().ask(bill(), TOTAL, type="number")
     assert checked_answer("€ 1.069,20", total) == "1069.20"

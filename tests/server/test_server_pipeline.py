@@ -1,3 +1,4 @@
+import pytest
 from loopback import chat, chat_only, prompt_of
 
 from wordsight import Wordsight
@@ -54,3 +55,10 @@ def test_a_long_text_is_cut_to_the_stated_context(serve):
 def test_half_an_emoji_does_not_fail_its_row(serve):
     result = sight(serve(chat_only("rice"))).ask(None, "What \ud83d?", description="lunch \ud83d")
     assert result.answer == "rice"
+
+
+@pytest.mark.parametrize(("reply", "answer"), [("69,20 €", "69.20"), ("Unanswerable.", None)])
+def test_a_typed_answer_is_a_span_or_null(serve, reply, answer):
+    asking = sight(serve(chat_only(reply)))
+    result = asking.ask(None, "What is the total?", type="number", text="Tax 3,92\nTotal 69,20")
+    assert (result.status, result.answer, result.warnings) == ("ok", answer, ())

@@ -250,3 +250,11 @@ def test_an_upload_that_is_not_results_is_named(serve, http):
     reply = http.post(f"{serve().url}/api/reviews", files={"results": ("mine.csv", b"a,b\n1,2\n")})
     assert reply.status_code == 422
     assert reply.json()["detail"].startswith("mine.csv, line 1")
+
+
+def test_a_typed_answer_that_is_not_there_is_null(serve, post):
+    site = serve()
+    row = post(site, question="What is the total?", type="number").json()
+    assert (row["status"], row["answer"], row["trace"]["answer_type"]) == ("ok", None, "number")
+    assert post(site, question="What?", type="money").status_code == 422
+    assert post(site, question="What?", type="text", choices="a,b").status_code == 422

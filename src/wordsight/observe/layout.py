@@ -4,11 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
+from textwrap import wrap
 
 from wordsight.models.detectors.ocr_lines import TextLine
 
 _PROSE_WORDS = 3  # in a typical line of a column of prose; a table's cells have fewer
 _COLUMN_LINES = 3
+_TYPED_WIDTH = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,11 +67,15 @@ def _upright(line: TextLine, tilt: float, image: int) -> Cell:
 def typed_rows(text: str) -> list[Row]:
     """The user's own words, laid out as on a typewriter."""
     rows = []
-    for y, words in enumerate(map(str.strip, text.splitlines())):
-        if words:
-            sure, edges = (1.0,) * len(words), tuple(range(len(words) + 1))
-            line = TextLine(words, sure, (1, 1), (0, y), 0.0, 1.0, edges)
-            rows.append([Cell(line, 0, y, len(words), y + 1, None)])
+    lines = (
+        part
+        for each in text.splitlines()
+        for part in wrap(each.strip(), _TYPED_WIDTH, break_on_hyphens=False)
+    )
+    for y, words in enumerate(lines):
+        sure, edges = (1.0,) * len(words), tuple(range(len(words) + 1))
+        line = TextLine(words, sure, (1, 1), (0, y), 0.0, 1.0, edges)
+        rows.append([Cell(line, 0, y, len(words), y + 1, None)])
     return rows
 
 

@@ -79,6 +79,8 @@ def warn_of_unread_text(cases: Sequence[Case], llm: str) -> None:
     for case in cases:
         if case.error or not case.item.text or any(call.model == llm for call in case.calls):
             continue
+        if case.item.answer_type and not case.calls:  # it was searched, and held no such value
+            continue
         if not (case.calls or "embedder" in case.roles):
             case.warnings.append("The text was not read: only the image was.")
         elif len(flatten(case.item.text)) > VISION_TEXT_CHARACTERS:

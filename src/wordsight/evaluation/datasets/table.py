@@ -2,14 +2,16 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from decimal import Decimal
 
 from wordsight.errors import RowError, UsageError
-from wordsight.evaluation.datasets.benchmark import Benchmark, Problem, Split
+from wordsight.evaluation.datasets.benchmark import Benchmark, Prediction, Problem, Split
 from wordsight.evaluation.datasets.folds import cross_validation
 from wordsight.evaluation.metrics.answers import with_digits
 from wordsight.evaluation.metrics.marks import Mark, Metric, confident_half
 from wordsight.files.images import content_hash
 from wordsight.files.tables.rows import choice_named
+from wordsight.files.tables.values import canonical
 from wordsight.records import Example, Item
 
 OPEN = "open"
@@ -23,6 +25,9 @@ class OwnTable(Benchmark):
     def shape(self, answer: str) -> str:
         return with_digits(answer)
 
+    def submitted(self, item: Item, prediction: Prediction) -> str:
+        return _typed(prediction.text, item) or super().submitted(item, prediction)
+
     def metrics(self, marks: Sequence[Mark]) -> dict[str, Metric]:
         is_open = any(mark.kind == OPEN for mark in marks)
         return super().metrics(marks) | (confident_half(marks, "accuracy") if is_open else {})
@@ -31,8 +36,15 @@ class OwnTable(Benchmark):
 def labelled_case(item: Item, label: str, group: str) -> Problem:
     """The label is spelt as its choice is, so that "Cat" in a table meets "cat" in --labels."""
     if not item.choices:
-        return Problem(item, group, (with_digits(label),), kind=OPEN)
+        return Problem(item, group, (_typed(label, item) or with_digits(label),), kind=OPEN)
     return Problem(item, group, (choice_named(label, item.choices) or label,))
+
+
+def _typed(answer: str, item: Item) -> str | None:
+    """So that 9 meets 9.00, and 21 March 2018 meets 2018-03-21."""
+    kind = item.answer_type
+    value = canonical(answer, kind) if kind in ("number", "date") else None
+    return f"{Decimal(value).normalize():f}" if value and kind == "number" else value
 
 
 def table_split(rows: Sequence[Example], folds: int, seed: int) -> Split:

@@ -89,12 +89,13 @@ def _figures(
     scored = list(zip(spans, fits, strict=True))
     least = max(fit for _, fit in scored) * _NEARLY
     rivals = [span for span, fit in scored if fit >= least > 0]
+    alike = set(rivals)
     largest, sums = max((float(s.value) for s in rivals), default=None), charts.sums(numbers)
     return [
         {
             "tick": span.cell in ticks,
             "extreme": span.cell in extreme[:1],
-            "rival": span in rivals,
+            "rival": span in alike,
             "largest": float(span.value) == largest,
             "last": span in rivals[-1:],
             "sum": Decimal(span.value) in sums,

@@ -1,6 +1,8 @@
 """Decide which images are worth reading, and gather each row's text."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import accumulate
 
 from wordsight.cases import Case, live
 from wordsight.models.loading import Models
@@ -14,13 +16,15 @@ from wordsight.settings import Settings
 # The share of an image that has one tone: more in a page, a screen or a chart than in most photos.
 _PLAIN_GROUND = 0.45
 _ANY_LENGTH = 0.01
+_MOST_LINES = 1000  # each is compared with every other
 _LINE_THRESHOLD = 0.75  # doubtful lines are kept, since a span's legibility is weighed
 
 
 def worth_reading(cases: Sequence[Case], settings: Settings, models: Models) -> list[Case]:
     """Each test costs a tenth of the next: the question's words, the tones, a glance for lines."""
     wanted = {case for case in cases if questions.must_be_printed(case.item)}
-    if settings.observe and "ocr" not in settings.observe:
+    has_own_prompt = settings.template or settings.rewrites
+    if has_own_prompt or (settings.observe and "ocr" not in settings.observe):
         return [case for case in cases if case in wanted]
     likely: list[View] = []
     unlikely: list[View] = []
@@ -46,4 +50,11 @@ def pages_of(cases: Sequence[Case], models: Models) -> dict[Case, Page]:
     for case in cases:
         if questions.must_be_printed(case.item):
             rows[case] += typed_rows("\n".join([*given_words(case).values(), case.item.text]))
-    return {case: Page(rows[case]) for case in live(cases)}
+    return {case: Page(_first_rows(case, rows[case])) for case in live(cases)}
+
+
+def _first_rows(case: Case, rows: Sequence[Row]) -> Sequence[Row]:
+    kept = bisect_right(list(accumulate(map(len, rows))), _MOST_LINES)
+    if kept < len(rows):
+        case.warnings.append(f"Only the first {_MOST_LINES:,} lines of text were read.")
+    return rows[:kept]

@@ -15,8 +15,9 @@ _ABOUT_PRINT = _any_of(
 )
 _USUALLY_PRINTED = _any_of(
     r"numbers?|brands?|logos?|signs?|labels?|price|total|date|airlines?|advertis\w+|sponsor\w*|"
-    r"address|website|licen[cs]e|destination|route|company|street name|name of th\w+ street|"
-    r"name (is )?on"
+    r"address|website|licen[cs]e|destination|route|company|name (is )?on|"
+    r"(what|which) (street|road)|(name of th\w+ (\w+ )?|what is th\w+ (?=\w+ called))"
+    r"(street|road|shop|store|restaurant|business|hotel|station)|street name"
 )
 _OFTEN_PRINTED = _any_of(
     r"names?|costs?|amount|value|(what|which) (time|year|make|model|team|street|city|bank)|maker|"
@@ -24,7 +25,7 @@ _OFTEN_PRINTED = _any_of(
 )
 _NEVER_PRINTED = re.compile(
     r"^\W*(is|are|was|were|do|does|did|has|have|will|why|what colou?rs?|what shape|what language)\b"
-    r"|\bthe (colou?rs?|shape) of\b",
+    r"|\b(the (colou?rs?|shape|purpose) of|mean(?=\W*$)|indicate|opposite|used for|made of)\b",
     re.IGNORECASE,
 )
 _COUNT = _any_of(r"how many|number of \w+s|number of people|count")
