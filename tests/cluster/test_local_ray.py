@@ -3,6 +3,7 @@
 import ipaddress
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -78,7 +79,8 @@ def test_a_killed_worker_costs_no_row_and_nothing_leaves_loopback(tmp_path):
     printed, messages = run.communicate()
 
     assert (run.returncode, printed) == (1, ""), messages
-    assert messages.startswith("On Ray: 2 workers with ")
+    # Ray says nothing of its own before this. Lines of progress start with the time.
+    assert re.match(r"(\d+:\d\d:\d\d .*\n)*On Ray: 2 workers with ", messages)
     assert "A worker died" in messages
     assert "Warning" not in messages
     expected, found = (

@@ -10,14 +10,16 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from bag_of_words import BagOfWords
 from loopback import LoopbackServer, chat_only
 from PIL import Image
 from ray import cloudpickle
-from scripted import ScriptedModel
+from scripted import ColourMatcher, ScriptedModel
 
-from wordsight import api
+from wordsight import UsageError, api
 from wordsight.cli.main import run
 from wordsight.files.images import decode
+from wordsight.reason.labels.survey import SECOND_OPINIONS
 
 HEAD = """
 import sys, ray
@@ -87,7 +89,8 @@ def test_each_command_gives_what_a_local_run_gives(tmp_path, monkeypatch, capsys
     vision = ScriptedModel(by_content, "vision", identity="vision")
     llm = ScriptedModel(by_content, "llm", identity="llm")
     real = api.Wordsight
-    monkeypatch.setattr(api, "Wordsight", functools.partial(real, vision=vision, llm=llm))
+    own = {"vision": vision, "matcher": ColourMatcher(), "embedder": BagOfWords()}
+    monkeypatch.setattr(api, "Wordsight", functools.partial(real, llm=llm, **own))
     cloudpickle.register_pickle_by_value(sys.modules[__name__])
 
     with cluster(folder, tmp_path / "node") as address:
@@ -101,8 +104,12 @@ def test_each_command_gives_what_a_local_run_gives(tmp_path, monkeypatch, capsys
             ]
         ):
             vision.requests.clear()
+            llm.requests.clear()
             status = run([*command.split(), "-o", f"ray{n}.jsonl", *on_cores])
-            assert (status, vision.requests) == (1, []), capsys.readouterr().err
+            assert (status, llm.requests) == (1, []), capsys.readouterr().err
+            # The driver answers no row. It only puts the labels to a few, for the collection fit.
+            assert all(request.options for request in vision.requests)
+            assert len({request.pictures for request in vision.requests}) <= SECOND_OPINIONS
             assert run([*command.split(), "-o", f"here{n}.jsonl"]) == 1
             assert rows_in(f"ray{n}.jsonl") == rows_in(f"here{n}.jsonl")
             assert [row["status"] for row in rows_in(f"ray{n}.jsonl")] == ["ok"] * 69 + ["error"]
@@ -112,7 +119,7 @@ def test_each_command_gives_what_a_local_run_gives(tmp_path, monkeypatch, capsys
         (result,) = real(vision=gpus, ray=address).describe_all([{"image": "0.png"}])
         assert result.description in ("A photo of 0", "A photo of 1")
 
-        monkeypatch.setattr(api, "Wordsight", functools.partial(real, vision=vision))
+        monkeypatch.setattr(api, "Wordsight", functools.partial(real, **own))
         monkeypatch.setenv("OPENAI_API_KEY", "the-drivers-own")
         server = LoopbackServer(chat_only("rice"))
         hosted = ["--llm", "openai:big", "--base-url", server.url, "--max-requests", "50"]
@@ -130,5 +137,5 @@ def test_each_command_gives_what_a_local_run_gives(tmp_path, monkeypatch, capsys
 def test_an_address_with_no_cluster_is_refused():
     examples = str(Path(__file__).parents[2] / "examples")
     vision = ScriptedModel()
-    with pytest.raises(api.UsageError, match=r"cannot join the Ray cluster at 127.0.0.1:6379"):
+    with pytest.raises(UsageError, match=r"cannot join the Ray cluster at 127.0.0.1:6379"):
         list(api.Wordsight(vision=vision, ray="127.0.0.1:6379").describe_all([{"image": examples}]))
