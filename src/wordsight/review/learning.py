@@ -4,18 +4,18 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from wordsight.errors import RowError, UsageError
 from wordsight.files.images import Picture
+from wordsight.models.local.decoding import Floats
 from wordsight.models.protocols import Matcher
 from wordsight.models.vectors import image_vectors
+from wordsight.reason.calibration.kernel_ridge import Matrix
 from wordsight.reason.calibration.relearn import relearn
 from wordsight.review.entries import LIKELY_ANSWERS, Entry
 from wordsight.review.learned import Ranked, learned_path, write_learned
 from wordsight.review.state import Review
 
-Floats = NDArray[np.float32]
 Moves = Counter[tuple[str | None, str]]  # how many rows went from one label to another
 
 
@@ -34,9 +34,9 @@ def learn(review: Review, variable: str, matcher: Matcher) -> Moves:
     known = {n: places[answers[e.number]] for n, e in enumerate(entries) if e.number in answers}
     if not known:
         raise UsageError("learning needs the images of reviewed rows, and none is at hand")
-    chances = relearn(vectors, _chances(entries), known)
+    chances = relearn(vectors.astype(np.float64), _chances(entries), known)
     likeliest = np.argsort(-chances, axis=1, kind="stable")[:, :LIKELY_ANSWERS]
-    shares = np.take_along_axis(chances, likeliest, axis=1).astype(float).round(4)
+    shares = np.take_along_axis(chances, likeliest, axis=1).round(4)
     ranked = {
         entry: list(zip(map(labels.__getitem__, order), share, strict=True))
         for entry, order, share in zip(entries, likeliest.tolist(), shares.tolist(), strict=True)
@@ -82,10 +82,10 @@ def _vectors(
     return kept, joined / np.float32(max(sides, 1) ** 0.5)
 
 
-def _chances(entries: Sequence[Entry]) -> Floats:
+def _chances(entries: Sequence[Entry]) -> Matrix:
     """A server may name a label and give no probabilities. That counts as leaning towards it."""
-    chances = np.array([entry.chances for entry in entries], np.float32)
-    for n in np.flatnonzero(chances.sum(axis=1) == 0):
+    chances = np.array([entry.chances for entry in entries], np.float64)
+    for n in np.flatnonzero(chances.sum(axis=1) == 0).tolist():
         choices = entries[n].choices
         chances[n] = [(1 / len(choices) + (label == entries[n].answer)) / 2 for label in choices]
     return chances
