@@ -13,6 +13,7 @@ from wordsight.models.own import ROLES
 from wordsight.observe.ocr import ocr_where_prominent
 from wordsight.observe.words import observe
 from wordsight.reason.language import warn_of_language
+from wordsight.reason.likeness import match_images
 from wordsight.reason.prompts import use_template, warn_of_unread_text
 from wordsight.reason.reading.date_order import survey_dates
 from wordsight.reason.reading.typed import conform
@@ -41,6 +42,12 @@ def surveys(item: Item, context: Context) -> bool:
     if item.answer_type == "date":
         return context.settings.parts.reads_text and not context.settings.date_order
     return bool(item.choices and method_for(context).survey)
+
+
+def preview(items: Sequence[Item], context: Context) -> None:
+    """Do, and cache, the part of `survey` that need not wait for the rest of the sample."""
+    closed = [item for item in items if item.choices and surveys(item, context)]
+    match_images(_opened(closed, context.settings), context.models)
 
 
 def survey(items: Sequence[Item], context: Context) -> None:

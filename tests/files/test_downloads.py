@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from bag_of_words import BagOfWords
 from PIL import Image
-from scripted import ScriptedModel
+from scripted import ColourMatcher, ScriptedModel
 
 from wordsight import Wordsight
 from wordsight.cli.main import run
@@ -149,6 +149,22 @@ def test_a_run_fetches_its_rows_and_examples_and_a_repeat_needs_no_network(host,
         ]
     assert host.asked == {"/ok/a.png": 1, "/ok/c.png": 1, "/ok/e.png": 1, "/dead/b.png": 3}
     assert ImageFinder().find(results[0])[0].path.read_bytes() == png("/ok/a.png")
+
+
+def test_labelling_starts_before_the_last_image_has_come(host, monkeypatch):
+    class Releasing(ColourMatcher):
+        def embed_images(self, pixels):
+            if not self.images:
+                host.together.wait(10)
+            return super().embed_images(pixels)
+
+    host.together = threading.Barrier(2)
+    monkeypatch.setattr("wordsight.jobs.collection._lot", lambda item: int(item.id))
+    paths = [*(f"ok/{n}.png" for n in range(40)), "together/last.png"]
+    rows = [{"image": f"{host.url}/{path}"} for path in paths]
+    results = sight(matcher=Releasing(), effort="low").classify_all(rows, "black,white")
+    assert [result.status for result in results] == ["ok"] * 41
+    assert host.asked.total() == 41
 
 
 def test_a_url_in_python_is_fetched_and_the_cache_commands_know_of_it(host, capsys):

@@ -4,7 +4,7 @@ import heapq
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from wordsight import pipeline
@@ -15,6 +15,7 @@ from wordsight.jobs.engine import Answering
 from wordsight.records import Item, Result, Variable
 from wordsight.runs.resume import Answerer, ResumableRun
 from wordsight.runs.variables import asking
+from wordsight.runs.windows import WINDOW_IMAGES
 
 MOST_ROWS = 1000
 FORMAT_VERSION = 1
@@ -26,14 +27,19 @@ class Learner:
     variables: Sequence[Variable] = ()  # with none, each row has its own question
 
     def surveys(self, item: Item) -> bool:
-        asked = [asking(variable, item) for variable in self.variables] or [item]
-        return any(pipeline.surveys(each, self.work.context) for each in asked)
+        return any(pipeline.surveys(each, self.work.context) for each in self._asked(item))
+
+    def preview(self, items: Sequence[Item]) -> None:
+        pipeline.preview([each for item in items for each in self._asked(item)], self.work.context)
 
     def survey(self, sample: Sequence[Item]) -> None:
         for variable in self.variables:
             pipeline.survey([asking(variable, item) for item in sample], self.work.context)
         if not self.variables:
             pipeline.survey(sample, self.work.context)
+
+    def _asked(self, item: Item) -> list[Item]:
+        return [asking(variable, item) for variable in self.variables] or [item]
 
 
 def after_survey(
@@ -48,8 +54,8 @@ def after_survey(
     if first := next(items, None):
         if any(each.surveys(first) for each in learners):
             _restore(learners, run.kept("collections") if run else None)
-            sample = sample_of(all_rows())
             with working("looking over the photos"):
+                sample = sample_of(all_rows(), learners)
                 for each in learners:
                     each.survey(sample)
             if run:
@@ -57,10 +63,21 @@ def after_survey(
         yield from answer(chain([first], items))
 
 
-def sample_of(items: Iterable[Item]) -> list[Item]:
+def sample_of(items: Iterable[Item], learners: Sequence[Learner] = ()) -> list[Item]:
     """Photos from all over the input, whatever its order."""
     photos = (item for item in items if (item.image is not None or item.urls) and not item.text)
-    return list(fetched(heapq.nsmallest(MOST_ROWS, photos, key=_lot)))
+    chosen = heapq.nsmallest(MOST_ROWS, photos, key=_lot)
+    return _previewed(fetched(chosen), learners) if any(item.urls for item in chosen) else chosen
+
+
+def _previewed(arriving: Iterator[Item], learners: Sequence[Learner]) -> list[Item]:
+    """The models work on the first images while the others are still being fetched."""
+    sample: list[Item] = []
+    while window := list(islice(arriving, WINDOW_IMAGES)):
+        for each in learners:
+            each.preview(window)
+        sample += window
+    return sample
 
 
 def _lot(item: Item) -> int:
