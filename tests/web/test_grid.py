@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
-from scripted import ColourMatcher
+from scripted import ColourMatcher, ScriptedModel
 
 from wordsight import Wordsight
 from wordsight.files.corrections import Corrections
@@ -192,6 +192,18 @@ def test_learning_shows_what_changed_and_can_be_taken_back(page, serve, pets):
     page.get_by_role("button", name="Back to the model").click()
     left = [sum(n % 3 == pet for n in range(reviewed, 90)) for pet in range(3)]
     expect_counts(page, 90, left[0], left[1], left[2] + reviewed)
+
+
+def test_a_sure_answer_is_described_only_when_someone_asks(page, serve, cat, tmp_path):
+    eyes = ScriptedModel(lambda asked: {"a cat on a rug" if asked.reply_start else "cat": 0.99})
+    sight = Wordsight(vision=eyes, llm=ScriptedModel())
+    write_results([tmp_path / "sure.jsonl"], sight.run([{"image": cat}], "What is it?"))
+    page.goto(serve(sight, tmp_path / "sure.jsonl").grid)
+    press(page, "w")
+    expect(page.locator("#card")).to_contain_text("Not asked")
+    assert not any(request.reply_start for request in eyes.requests)
+    page.get_by_role("button", name="Describe the image").click()
+    expect(page.locator(".ws-words")).to_contain_text("a cat on a rug")
 
 
 def test_an_upload_gets_its_images_from_the_browser(page, serve, sight, tmp_path):

@@ -9,15 +9,19 @@ from wordsight.records import ImageSource, Item, Result
 from wordsight.runs.windows import Work
 
 
+def lacks_words(result: Result) -> bool:
+    is_skipped = any(each.scorer == LLM and each.skipped for each in result.trace.opinions)
+    return is_skipped and not result.trace.observations
+
+
 def with_words(result: Result, describe: Work, images: Sequence[ImageSource] = ()) -> Result:
     """The answer stays as it is. `images` stand in for those that have no path."""
     trace = result.trace
     if trace.variables:
         parts = {name: with_words(each, describe, images) for name, each in trace.variables.items()}
         return replace(result, trace=replace(trace, variables=parts))
-    is_skipped = any(each.scorer == LLM and each.skipped for each in trace.opinions)
     sources = images or [Path(each.path) for each in trace.images if each.path]
-    if trace.observations or not (is_skipped and sources):
+    if not (lacks_words(result) and sources):
         return result
     left, right, *_ = *sources, None
     (seen,) = describe([Item(result.id, left, right)])

@@ -16,6 +16,7 @@ from wordsight.evaluation.metrics.marks import Mark
 from wordsight.evaluation.saved import read_run
 from wordsight.files.inputs import ANSWER_ROLES
 from wordsight.files.tables.reading import plain_name
+from wordsight.records import Trace
 from wordsight.render.html import Verdict, card
 from wordsight.render.thumbnails import Figure
 from wordsight.report.scores import Scores, scores_of
@@ -106,11 +107,19 @@ class ListedRun:
         return " ".join(filter(None, texts)).lower()
 
     def card(
-        self, entry: Entry, figures: Sequence[Figure], columns: Collection[str] | None = None
+        self,
+        entry: Entry,
+        figures: Sequence[Figure],
+        columns: Collection[str] | None = None,
+        trace: Trace | None = None,
     ) -> Markup:
-        """With `columns`, only those of the passed-through columns are shown."""
+        """With `columns`, only those of the passed-through columns are shown.
+
+        `trace` replaces the row's own.
+        """
         answer, mark = self.review.answer(entry), self._mark(entry)
-        result, is_reviewed = answer.result, answer.reviewer is not None
+        result = replace(answer.result, trace=trace or answer.model.trace)
+        is_reviewed = answer.reviewer is not None
         if columns is not None:
             result = replace(result, columns={name: result.columns.get(name) for name in columns})
         verdict = Verdict(

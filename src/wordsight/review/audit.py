@@ -32,6 +32,8 @@ class Audit:
     def note(self) -> str:
         if self.outdated:
             return "The audit sample was drawn from other rows than these: draw it again."
+        if self.done and not self.usable:
+            return "The audit sample does not count yet, because its first row has no answer."
         if len(self.usable) < self.done:
             return (
                 f"Only the first {len(self.usable):,} rows of the audit sample count, "

@@ -40,7 +40,7 @@ def make_app(batcher: Batcher, reviews: Reviews, token: str | None = None) -> Fa
     app.include_router(corrections_routes(reviews))
     app.include_router(reviewing_routes(reviews))
     app.include_router(learning_routes(reviews, batcher))
-    app.include_router(grid_routes(reviews))
+    app.include_router(grid_routes(reviews, batcher))
     app.include_router(_pages(batcher, reviews))
     app.mount("/static", StaticFiles(directory=STATIC))
     for kind in (WordsightError, OSError, RequestValidationError):

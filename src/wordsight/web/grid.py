@@ -3,13 +3,15 @@
 import json
 from typing import Annotated
 
-from fastapi import APIRouter, Form, HTTPException, Query, UploadFile
+from fastapi import APIRouter, Form, HTTPException, Query, Request, UploadFile
 from fastapi.responses import Response
 
 from wordsight.errors import UsageError
 from wordsight.files.images import content_hash
+from wordsight.jobs.evidence import lacks_words
 from wordsight.render.thumbnails import Figure, figures, thumbnail
 from wordsight.review.pixels import pixel_hashes
+from wordsight.web.batcher import Batcher
 from wordsight.web.reviews import Reviews
 
 WEBP = "image/webp"
@@ -18,7 +20,7 @@ TILE_SIDE = 320
 Side = Annotated[int, Query(ge=16, le=1024)]
 
 
-def grid_routes(reviews: Reviews) -> APIRouter:
+def grid_routes(reviews: Reviews, batcher: Batcher) -> APIRouter:
     router = APIRouter(include_in_schema=False)
 
     @router.get("/review/{review}/rows")
@@ -43,14 +45,21 @@ def grid_routes(reviews: Reviews) -> APIRouter:
         texts = ((e.number, listing.words(e)) for e in reviews.variable(review, variable))
         return [number for number, text in texts if all(word in text for word in wanted)]
 
-    @router.get("/review/{review}/cards/{number}")
-    def card(review: str, number: int) -> dict[str, str]:
+    @router.api_route("/review/{review}/cards/{number}", methods=["GET", "POST"])
+    def card(review: str, number: int, request: Request) -> dict[str, str | bool]:
+        """A POST also asks a model for the words that the answer did without."""
         listing, entry = reviews[review], reviews.entry(review, number)
+        result, paths = listing.review.entries.result(entry), listing.review.images(entry)
+        at_hand = [path for path in paths if path] if all(paths) else []
+        wordless = bool(at_hand) and lacks_words(result)
+        if wordless and request.method == "POST":
+            result, wordless = batcher.explain(result, *at_hand), False
         if finder := listing.review.finder:
-            shown = figures(finder.find(listing.review.entries.result(entry)))
+            shown = figures(finder.find(result))
         else:
             shown = [Figure(note="Image not loaded") for _ in entry.images]
-        return {"html": listing.card(entry, shown).encode(errors="replace").decode()}
+        html = listing.card(entry, shown, trace=result.trace)
+        return {"html": html.encode(errors="replace").decode(), "wordless": wordless}
 
     @router.get("/review/{review}/images/{number}/{place}")
     def image(review: str, number: int, place: int) -> Response:

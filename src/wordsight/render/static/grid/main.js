@@ -95,15 +95,18 @@ function showChoice() {
   showCard();
 }
 
-async function showCard() {
+// With `describe`, a model is asked for the words that the answer did without.
+async function showCard({ describe = false } = {}) {
   const row = tiles.current;
   const wanted = row && `${row.number} ${row.saved}`;
-  if (byId("why").hidden || wanted === cardShown) return;
+  if (byId("why").hidden || (wanted === cardShown && !describe)) return;
   cardShown = wanted;
   await saver.settled();
   const address = `/review/${review}/cards/${row?.number}`;
-  const { html } = row ? await request("GET", address).catch(() => ({})) : {};
+  const asked = describe ? request("POST", address) : row && request("GET", address).catch(() => null);
+  const { html, wordless } = (await asked) ?? {};
   if (wanted !== cardShown) return;
+  byId("describe").hidden = !wordless || isHidden(row);
   byId("card").innerHTML = html ?? "";
   byId("card").classList.toggle("blind", Boolean(row) && isHidden(row));
   byId("card").querySelectorAll("figure").forEach(async (figure, place) => {
@@ -221,6 +224,14 @@ function toggleCard() {
   showCard();
 }
 
+// Not awaited: the model may take a while to load, and the review goes on meanwhile.
+function describe() {
+  byId("describe").ariaBusy = "true";
+  showCard({ describe: true })
+    .catch((error) => notify(error.message, "bad"))
+    .finally(() => (byId("describe").ariaBusy = "false"));
+}
+
 const actions = {
   accept,
   undo,
@@ -228,6 +239,7 @@ const actions = {
   audit,
   explain: toggleCard,
   "close-why": toggleCard,
+  describe,
   forget,
   screen: () => tiles.select(tiles.onScreen()),
   none: () => tiles.select([]),
