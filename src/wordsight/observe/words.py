@@ -33,7 +33,8 @@ def observe(cases: Sequence[Case], settings: Settings, models: Models) -> None:
 
 def note_given_words(case: Case) -> None:
     for side, words in given_words(case).items():
-        case.observations.append(Observation("description", words, image=side))
+        if (given := Observation("description", words, image=side)) not in case.observations:
+            case.observations.append(given)
 
 
 def _note_silence(cases: Sequence[Case], settings: Settings) -> None:
