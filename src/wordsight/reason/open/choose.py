@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 from wordsight.cases import Case, live
 from wordsight.observe.words import note_given_words
@@ -12,14 +11,13 @@ from wordsight.reason.open.propose import score_by_sight
 from wordsight.reason.ranking import LLM, VISION, belief, opinion_of, rank, rank_by, scorers_of
 from wordsight.reason.steps import Context
 from wordsight.records import Candidate, Opinion
-from wordsight.settings import Settings
 
 SECOND_LLM = "second_llm"
-# Weights of the log-probabilities, from a softmax regression on the question benchmarks.
-WEIGHTS = {VISION: 0.48, LLM: 0.24}
+# Weights of the log-probabilities, from a softmax regression on the `fit` half of the question
+# benchmarks, then scaled there so that confidence is near the score that an answer will get.
+WEIGHTS = {VISION: 0.48, LLM: 0.25}
 SECOND_OPINION_WEIGHTS = {VISION: 0.38, LLM: 0.1, SECOND_LLM: 0.35}
-# By effort: past this probability, the vision model's answer is hardly ever bettered.
-SURE_ENOUGH = {"normal": 0.55, "high": 0.8}
+SURE_ENOUGH = 0.55  # past this probability, no LLM bettered the vision model's answers
 SECOND_LLM_ANSWERS = 3
 
 
@@ -47,8 +45,8 @@ def ask_llm(cases: Sequence[Case], context: Context) -> None:
 
 def ask_second_llm(cases: Sequence[Case], context: Context) -> None:
     """The second LLM adds its answers; then each model scores those that it has not yet."""
-    settings, models = context.settings, context.models
-    if settings.effort == "high" and (cases := [c for c in cases if _is_doubtful(c, settings)]):
+    if context.settings.effort == "high":
+        models = context.models
         weigh(cases, models.second_llm, SECOND_LLM, SECOND_LLM_ANSWERS)
         score_by_sight(live(cases), models)
         weigh(cases, models.llm, LLM, own_answers=0)
@@ -81,14 +79,14 @@ def _weights(case: Case) -> dict[str, float]:
 
 def _reason_to_skip(case: Case, context: Context) -> str | None:
     """Striking an answer or editing the words never changes who is asked."""
-    effort, best = context.settings.effort, max(case.proposals, key=lambda p: p.scores[VISION])
-    if effort == "low":
+    best = max(case.proposals, key=lambda proposal: proposal.scores[VISION])
+    if context.settings.effort == "low":
         return "the effort is low"
     if _needs_llm(case, context):
         return None
     if is_perceptual(best.text):
         return "a caption seldom tells a yes from a no, a count or a colour"
-    is_sure = math.exp(best.scores[VISION]) >= SURE_ENOUGH[effort]
+    is_sure = math.exp(best.scores[VISION]) >= SURE_ENOUGH
     return "the answer was already sure" if is_sure else None
 
 
@@ -99,8 +97,3 @@ def _needs_llm(case: Case, context: Context) -> bool:
     own_words = item.text or item.description or item.description2
     own_prompt = context.pool or settings.template or settings.rewrites
     return bool(more_words or own_words or own_prompt or context.models.aids.guided_captions)
-
-
-def _is_doubtful(case: Case, settings: Settings) -> bool:
-    best = ranked_answers(replace(case, item=replace(case.item, struck=())))[:1]
-    return not best or (best[0].confidence or 0) < SURE_ENOUGH[settings.effort]
