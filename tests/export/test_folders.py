@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from wordsight import UsageError, Wordsight
-from wordsight.export.folders import MANIFEST
-from wordsight.files.inputs import read_examples
+from wordsight.files.folders import MANIFEST
+from wordsight.files.inputs import Source, read_examples
 from wordsight.files.tables.rows import folded
 from wordsight.runs.variables import as_tags, gathered
 
@@ -25,6 +25,13 @@ def test_copies_are_examples_and_share_nothing_with_their_originals(photo):
     assert Path("sorted/cat/a.png").read_bytes() == original
     Path("sorted/cat/a.png").write_bytes(b"edited")
     assert Path("photos/a.png").read_bytes() == original
+
+
+def test_copies_beside_their_originals_are_not_taken_for_more_photos(photo):
+    Wordsight.export([photo("a.png", "cat")], folders="photos/sorted")
+    source = Source(Path("photos"))
+    assert ([item.id for item in source], source.skipped) == (["a.png"], {"exported folder": 1})
+    assert [item.id for item in Source(Path("photos/sorted"))] == ["cat/a.png"]
 
 
 def test_no_name_collides_and_no_label_escapes(photo, tmp_path):

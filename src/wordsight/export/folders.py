@@ -22,14 +22,12 @@ from wordsight.errors import RowError, UsageError
 from wordsight.export.labelled import Labelled, Located, is_nested
 from wordsight.export.names import Names, folder_names, listed, safe_name
 from wordsight.files.atomic import replacing
-from wordsight.files.folders import IMAGE_SUFFIXES, JOURNAL_MARK
+from wordsight.files.folders import IMAGE_SUFFIXES, MANIFEST
 from wordsight.files.images import content_hash
 from wordsight.files.tables.rows import folded
 from wordsight.records import SeenImage
 
 log = logging.getLogger(__name__)
-
-MANIFEST = f"{JOURNAL_MARK}-export.json"
 
 
 class _Manifest(BaseModel):

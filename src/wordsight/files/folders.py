@@ -22,6 +22,7 @@ IMAGE_SUFFIXES = frozenset(
     | {".hif", ".tif", ".tiff", ".bmp", ".jp2", ".ppm", ".pgm", ".pbm", ".pnm", ".mpo"}
 )
 JOURNAL_MARK = ".wordsight"
+MANIFEST = f"{JOURNAL_MARK}-export.json"  # in a folder that `export` filled
 # Where macOS, Windows and NAS boxes keep resource forks, thumbnails, deleted files and snapshots.
 _NOT_USER_FOLDERS = frozenset(
     {"__macosx", "@eadir", "#recycle", "#snapshot", "@recycle", "@recently-snapshot", "~snapshot"}
@@ -71,6 +72,9 @@ def _walk(
         names = sorted(os.listdir(folder), key=_natural_order)  # noqa: PTH208
     except OSError as error:
         yield Item(id=prefix or ".", problem=f"cannot read {folder}: {error.strerror}")
+        return
+    if prefix and MANIFEST in names:  # or each photo would be counted again with its copy
+        skipped["exported folder"] += 1
         return
     for name in names:
         path = folder / name

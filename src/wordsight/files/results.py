@@ -127,7 +127,10 @@ def read_results(path: Path) -> Iterator[Result]:
     if not path.is_file():
         raise UsageError(f"there is no file {path}")
     if path.suffix.lower() not in JSON_LINES:
-        raise UsageError(f"{path} holds no traces: give results that were saved as .jsonl")
+        raise UsageError(
+            f"{path} holds no traces: give results that were saved as .jsonl. To get those with no "
+            f"row done again, repeat the run with -o {path} -o {path.with_suffix('.jsonl')}"
+        )
     for line, row in json_records(path, detect_encoding(path)):
         try:
             yield from_row(row)
