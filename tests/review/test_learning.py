@@ -94,6 +94,19 @@ def test_only_the_chosen_variable_of_a_codebook_is_relabelled(review):
     assert answers == [[truth, "ripe"] for truth in TRUTHS]
 
 
+def test_a_post_that_was_read_is_not_overruled_by_its_look(review):
+    rows = []
+    for n, row in enumerate(read_results(RESULTS)):
+        said, other = ("raw", "ripe") if n == 38 else (TRUTHS[n], TRUTHS[n - 1])
+        candidates = (Candidate(said, 0.85), Candidate(other, 0.15))
+        trace = replace(row.trace, text=f"post {n}")
+        rows.append(replace(row, answer=said, candidates=candidates, trace=trace))
+    write_results([RESULTS], rows)
+    posts = Review.open(RESULTS, TABLE)
+    save_answers(posts, dict(zip(posts.entries.all[:10], TRUTHS, strict=False)))
+    assert not learn(posts, "", ColourMatcher())
+
+
 def test_a_changed_photo_is_left_as_it_was(review):
     Image.new("RGB", (8, 8), "green").save("photos/39.png")
     assert learn(review, "", ColourMatcher()).total() == 14

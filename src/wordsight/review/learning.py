@@ -34,7 +34,8 @@ def learn(review: Review, variable: str, matcher: Matcher) -> Moves:
     known = {n: places[answers[e.number]] for n, e in enumerate(entries) if e.number in answers}
     if not known:
         raise UsageError("learning needs the images of reviewed rows, and none is at hand")
-    chances = relearn(vectors.astype(np.float64), _chances(entries), known)
+    are_posts = 2 * sum(bool(entry.text) for entry in entries) > len(entries)
+    chances = relearn(vectors.astype(np.float64), _chances(entries), known, are_posts)
     likeliest = np.argsort(-chances, axis=1, kind="stable")[:, :LIKELY_ANSWERS]
     shares = np.take_along_axis(chances, likeliest, axis=1).round(4)
     ranked = {
