@@ -62,7 +62,7 @@ def cases(data: Path, folder: Path, half: int) -> list[Known]:
     folder.mkdir(parents=True, exist_ok=True)
     chance = random.Random(half)
     plain = [drawn.chart] * 18 + [drawn.invoice] * 4 + [drawn.ticket] * 3 + [drawn.screen] * 3
-    for n, draw in enumerate(plain + [drawn.sign] * 16 + [drawn.meme] * 3):
+    for n, draw in enumerate(plain + [drawn.sign] * 16 + [drawn.meme] * 3 + [drawn.signs] * 8):
         path = folder / f"{half}-{n}.png"
         ground = () if draw in plain else [chance.choice(photos)]
         found += [known(draw.__name__, path, *each) for each in draw(path, chance, *ground)]

@@ -23,6 +23,7 @@ SIGNS = ["NO ENTRY", "Fresh Bread", "ROAD\nCLOSED", "Lost Property", "KEEP LEFT"
 SIGNS += ["WET PAINT", "Quiet Please", "EXIT", "Open Daily", "BEWARE OF\nTHE DOG", "Taxi Rank"]
 STREETS = ["Quarry Rd", "Marlowe St", "ELMHURST AVE", "Kingfisher Way", "Dunmore Lane", "W 43 ST"]
 SHOPS = ["Zeller's", "KOPI CORNER", "Maple & Rye", "Tanaka Books", "VOLTEX", "Bella Notte"]
+BOARDS = {"green": ("#0b6b3a", "white"), "white": ("#eee", "black"), "yellow": ("#e8c11c", "black")}
 JOKES = ["WHEN IT IS MONDAY", "ME AFTER LUNCH", "NOBODY ASKED", "JUST ONE MORE", "NOT TODAY"]
 
 
@@ -133,18 +134,41 @@ def sign(path: Path, chance: random.Random, photo: Path) -> Asked:
         ]
     )
     text, size = chance.choice(texts), chance.randint(15, 34)
-    paper, ink = chance.choice([("#0b6b3a", "white"), ("#eee", "black"), ("#e8c11c", "black")])
+    image = Image.open(photo).convert("RGB")
+    _put_up(image, text, size, chance.choice(list(BOARDS)), chance)
+    image.save(path)
+    yield question, None, text.replace("\n", " ")
+
+
+def signs(path: Path, chance: random.Random, photo: Path) -> Asked:
+    """Three small ones, one above another."""
+    image, colours = Image.open(photo).convert("RGB"), chance.sample(list(BOARDS), 3)
+    number = str(chance.randrange(12, 4000))
+    texts = [chance.choice(STREETS), chance.choice(SHOPS), number]
+    for third, (text, colour) in enumerate(zip(texts, colours, strict=True)):
+        box = (0, image.height * third // 3, image.width, image.height * (third + 1) // 3)
+        _put_up(band := image.crop(box), text, chance.randint(10, 16), colour, chance)
+        image.paste(band, box)
+    image.save(path)
+    n = chance.randrange(2)
+    yield (
+        f"What does the {chance.choice([colours[n], colours[n], ('top', 'middle')[n]])} sign say?",
+        None,
+        texts[n],
+    )
+    yield chance.choice(["What number is on the sign?", "What is the house number?"]), None, number
+
+
+def _put_up(image: Image.Image, text: str, size: int, colour: str, chance: random.Random) -> None:
+    paper, ink = BOARDS[colour]
     *_, width, height = ImageDraw.Draw(Image.new("L", (1, 1))).textbbox(
         (0, 0), text, font_size=size
     )
     board = Image.new("RGBA", (int(width) + 20, int(height) + 20), paper)
     ImageDraw.Draw(board).text((10, 7), text, ink, font_size=size, align="center")
     board = board.rotate(chance.uniform(-14, 14), Image.Resampling.BICUBIC, expand=True)
-    image = Image.open(photo).convert("RGB")
     place = [chance.randrange(image.size[n] - board.size[n]) for n in (0, 1)]
     image.paste(board.filter(ImageFilter.GaussianBlur(0.6)), place, board)
-    image.save(path)
-    yield question, None, text.replace("\n", " ")
 
 
 def meme(path: Path, chance: random.Random, photo: Path) -> Asked:

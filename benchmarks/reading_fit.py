@@ -12,6 +12,7 @@ from wordsight.reason.calibration.conditional_logit import Choice, fit_clues
 from wordsight.reason.ranking import LLM, VISION
 from wordsight.reason.reading import evidence, scoring
 from wordsight.reason.reading.clues import span_clues
+from wordsight.reason.reading.questions import kind_of
 from wordsight.reason.reading.step import start
 
 # Further questions about the fitting half's receipts, answered by pattern from the text that was
@@ -31,11 +32,13 @@ NOWHERE = [
     ("What is the title of the book?", "text"),
 ]
 MOST_FURTHER = 10  # receipts for each question
+# The priors' deviations, where not 1: these clues vary little, or decide much.
 WIDE = {"caption": 5, "meaning": 3, "row_named": 3, "column_named": 3, "share": 3}
+WIDE |= {"absent": 3, "named": 2, "all_text": 8, "pointed": 2, "heading_named": 2}
 
 
 def fit(asked, is_right) -> None:
-    """First the weights that pick the shortlist; then those of the models that score it."""
+    """First the weights that pick the shortlist, then those that rank it, then those of null."""
     context = Wordsight().engine.answering().context
 
     def readings_of(known):
@@ -47,6 +50,11 @@ def fit(asked, is_right) -> None:
         case._replace(item=replace(case.item, answer_type=None))
         for case in asked[::3]
         if case.item.answer_type and case.kind != "absent"
+    ]
+    asked += [
+        case._replace(item=replace(case.item, answer_type="text"))
+        for case in asked
+        if case.kind in ("street", "sign", "signs") and kind_of(case.item) == "text"
     ]
     pairs, choices = list(zip(asked, readings_of(asked), strict=True)), defaultdict(list)
     for case, reading in pairs:
@@ -62,23 +70,28 @@ def fit(asked, is_right) -> None:
         scoring.shortlist(reading, context.models, {})
     for first in range(0, len(pairs), 16):
         scoring.ask_models([reading for _, reading in pairs[first : first + 16]], context.models)
+    pairs = [(case, reading) for case, reading in pairs if reading.spans]
+    for scorers in (VISION,), (LLM,), (VISION, LLM):
+        fit_choice([(case, replace(r, scorers=scorers)) for case, r in pairs], is_right)
+
+
+def fit_choice(pairs, is_right) -> None:
+    ranking, absence = defaultdict(list), defaultdict(list)
     for case, reading in pairs:
-        # Where no span is right, "not there" is the best answer left.
-        right = [is_right(case, answer) for answer in reading.shortlist]
-        right.append(not any(right))
-        for scorers in [(VISION,), (LLM,), (VISION, LLM)] if reading.spans else ():
-            others = tuple({VISION, LLM} - set(scorers))
+        unasked = tuple({VISION, LLM} - set(reading.scorers))
+        if any(right := [is_right(case, answer) for answer in reading.shortlist]):
+            found = (reading.clues[answer].items() for answer in reading.shortlist)
             clues = [
-                {
-                    name: value
-                    for name, value in reading.clues[a].items()
-                    if not name.startswith(others)
-                }
-                for a in reading.answers
+                {name: x for name, x in each if not name.startswith(unasked)} for each in found
             ]
-            name = evidence.weights_name(reading.kind, scorers)
-            choices[name].append(Choice(clues, right, [0] * len(right)))
-    write(choices)
+            name = evidence.weights_name(reading.kind, reading.scorers)
+            ranking[name].append(Choice(clues, right, [0] * len(right)))
+    write(ranking)
+    for case, reading in pairs:
+        name = evidence.weights_name(evidence.ABSENCE, reading.scorers)
+        right = [not case.answer, bool(case.answer)]
+        absence[name].append(Choice([reading.absence_clues(), {}], right, [0, 0]))
+    write(absence)
 
 
 def further(totals, readings):
@@ -99,13 +112,11 @@ def _asking(case, question, kind, answer):
 
 
 def write(choices) -> None:
-    fitted = {}
-    for name, group in sorted(choices.items()):
+    fitted = dict(evidence.weights())
+    for name, group in choices.items():
         names = sorted({clue for choice in group for clues in choice.clues for clue in clues})
-        spreads = {clue: WIDE.get(clue, 3 if clue == "absent" else 1) for clue in names}
-        fitted[name] = {clue: round(w, 2) for clue, w in fit_clues(group, spreads).items()}
-    lines = [f" {json.dumps(name)}: {json.dumps(each)}" for name, each in fitted.items()]
-    kept = json.loads(evidence.WEIGHTS_FILE.read_bytes()).items()
-    lines += [f" {json.dumps(name)}: {json.dumps(w)}" for name, w in kept if name not in fitted]
+        weights = fit_clues(group, {clue: WIDE.get(clue, 1) for clue in names})
+        fitted[name] = {clue: round(w, 2) for clue, w in weights.items() if round(w, 2)}
+    lines = [f" {json.dumps(name)}: {json.dumps(fitted[name])}" for name in sorted(fitted)]
     evidence.WEIGHTS_FILE.write_text("{\n" + ",\n".join(lines) + "\n}\n")
     evidence.weights.cache_clear()

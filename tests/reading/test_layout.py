@@ -1,7 +1,7 @@
 from scripted import line
 
 from wordsight.observe.layout import in_rows, text_of
-from wordsight.reason.reading.charts import ticks
+from wordsight.reason.reading.figures import ticks
 from wordsight.reason.reading.spans import Page
 
 

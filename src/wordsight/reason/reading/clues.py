@@ -11,7 +11,8 @@ import numpy as np
 from wordsight.models.cached import embed_cached
 from wordsight.models.protocols import Embedder
 from wordsight.observe.layout import Cell
-from wordsight.reason.reading import charts, questions
+from wordsight.reason.reading import questions
+from wordsight.reason.reading.figures import sums, ticks, with_labels, worked_out
 from wordsight.reason.reading.spans import Page, Span, bare
 from wordsight.records import AnswerType, Item
 
@@ -19,7 +20,7 @@ Clues = dict[str, float]
 
 _LETTERS = re.compile(r"[^\W\d_]{2,}")
 _NEARLY = 0.7
-_FEW_LINES = 12  # a sign has fewer, and no first line that heads the others
+_ROUNDING = 0.02
 
 
 def caption(span: Span, page: Page) -> str:
@@ -56,18 +57,27 @@ def span_clues(
     ]
 
 
-def absence_clues(page: Page, item: Item, kind: AnswerType) -> Clues:
-    """Of the answer "not there"."""
-    is_open = not questions.must_be_printed(item)
-    return {
-        "absent": 1,
-        "absent_lines": math.log1p(len(page.cells)),
-        "absent_few_lines": len(page.cells) < _FEW_LINES,
-        "absent_untyped": is_open,
-        "absent_about_print": questions.is_about_print(item.question),
-        "absent_often_printed": is_open and questions.is_often_printed(item.question),
-        "absent_date": kind == "date",
-    }
+def total_clues(page: Page, question: str) -> dict[str, Clues]:
+    """By number, wherever it is printed: whether it could be the total that was asked for."""
+    numbers, asked = page.spans("number", None), questions.content_words(question)
+    named = [
+        each
+        for each in numbers
+        if asked & _terms(_before(each, page)) and each.cell.text[each.pieces[0].end :][:1] != "%"
+    ]
+    found: dict[str, Clues] = {each.value: {} for each in numbers}
+    for each in named:
+        found[each.value]["named"] = True
+    if questions.asks_for_total(question):
+        named = [each for each in named if "." in each.value] or named
+        largest = max((abs(float(each.value)) for each in named), default=math.inf)
+        added, left = worked_out(numbers)
+        for value, clues in found.items():
+            clues["total_is_sum"], clues["total_is_difference"] = value in added, value in left
+            clues["total_is_largest"] = math.isclose(abs(float(value)), largest, rel_tol=_ROUNDING)
+        for each in [s for s in named if found[s.value]["total_is_largest"]][-1:]:
+            found[each.value]["total_is_last"] = True
+    return found
 
 
 def _figures(
@@ -75,12 +85,12 @@ def _figures(
 ) -> list[Clues]:
     """How each span stands among the page's numbers. `fits` are those of the spans' captions."""
     numbers = page.spans("number", None)
-    ticks = charts.ticks(numbers, page)
-    figures = [each for each in numbers if each.cell not in ticks]
+    axes = ticks(numbers, page)
+    figures = [each for each in numbers if each.cell not in axes]
     extreme: list[Cell] = []
     if figures and (sign := questions.extreme_sign(question)):
         plotted = [each for each in figures if len(each.cell.text.split()) <= 3] or figures
-        extreme = charts.with_labels(max(plotted, key=lambda s: sign * float(s.value)), page)
+        extreme = with_labels(max(plotted, key=lambda s: sign * float(s.value)), page)
     if kind != "number":
         cells = {each.cell for each in figures}
         labels = {s for s in spans if s.cell not in cells or _LETTERS.search(s.printed)}
@@ -90,15 +100,15 @@ def _figures(
     least = max(fit for _, fit in scored) * _NEARLY
     rivals = [span for span, fit in scored if fit >= least > 0]
     alike = set(rivals)
-    largest, sums = max((float(s.value) for s in rivals), default=None), charts.sums(numbers)
+    largest, added = max((float(s.value) for s in rivals), default=None), sums(numbers)
     return [
         {
-            "tick": span.cell in ticks,
+            "tick": span.cell in axes,
             "extreme": span.cell in extreme[:1],
             "rival": span in alike,
             "largest": float(span.value) == largest,
             "last": span in rivals[-1:],
-            "sum": Decimal(span.value) in sums,
+            "sum": Decimal(span.value) in added,
         }
         for span in spans
     ]
@@ -125,9 +135,7 @@ def _naming(span: Span, page: Page, asked: set[str]) -> Clues:
 
 def _look(span: Span, page: Page, question: str) -> Clues:
     text, cell = span.printed, span.cell
-    _, start, end = span.pieces[0]
-    touching = cell.text[max(start - 1, 0) : start] + cell.text[end : end + 1]
-    is_page = len(page.cells) >= _FEW_LINES
+    is_page = not page.is_sparse
     cells = [piece.cell for piece in span.pieces]
     is_whole = bare(text) == bare("".join(each.text for each in cells))
     early = -math.log1p(page.row_of[cell]) * is_page
@@ -145,11 +153,17 @@ def _look(span: Span, page: Page, question: str) -> Clues:
         "digits": digits,
         "fraction": bool(re.search(r"\d[.,]\d", text)),
         "zero": not span.value.strip("0."),
-        "glued": bool(re.search(r"[\w/%-]", touching)),
+        "glued": _is_glued(span),
         "aside": bool(re.search(r"\d[^()]*\)$|:", text)),
         "whole": is_whole,
         "whole_sign": is_whole and not is_page and cells in page.chains,
     }
+
+
+def _is_glued(span: Span) -> bool:
+    cell, start, end = span.pieces[0]
+    touching = cell.text[max(start - 1, 0) : start] + cell.text[end : end + 1]
+    return bool(re.search(r"[\w/%-]", touching))
 
 
 def _before(span: Span, page: Page) -> str:

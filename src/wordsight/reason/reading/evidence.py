@@ -9,13 +9,15 @@ from pathlib import Path
 from wordsight.cases import Case
 from wordsight.files.tables.values import dates_in, numbers_in
 from wordsight.reason.answers import meaning
+from wordsight.reason.probabilities import log_sum, softmax
 from wordsight.reason.ranking import LLM, VISION
+from wordsight.reason.reading import questions
 from wordsight.reason.reading.clues import Clues
 from wordsight.reason.reading.spans import Page, Span
 from wordsight.records import NOT_THERE, AnswerType, DateOrder
 
-LAYOUT = "layout"
-# By set of scorers, then by clue. `benchmarks/reading.py --fit` writes it.
+LAYOUT, PRESENCE, ABSENCE = "layout", "presence", "absence"
+# By task and scorers, then by clue. `benchmarks/reading.py --fit` writes it.
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 
 
@@ -31,19 +33,57 @@ class Reading:
     spans: dict[str, Span] = field(default_factory=dict)  # the likeliest first
     clues: dict[str, Clues] = field(default_factory=dict)
     shortlist: list[str] = field(default_factory=list)
+    unanswerable: float = 0.0  # the LLM's log-odds of saying so
+    doubt: float = 0.0  # the vision model's log-odds that what is asked about is not in the image
+    sureness: float = 0.0  # of the vision model, in its own best guess
 
-    @property
-    def weights_name(self) -> str:
-        return weights_name(self.kind, self.scorers)
+    def scores(self) -> dict[str, dict[str, float]]:
+        """By answer, then by scorer. An answer's scores add up to its log-probability."""
+        if not self.shortlist:
+            return {NOT_THERE: {PRESENCE: 0.0}}
+        scores = {answer: self._span_scores(answer) for answer in self.shortlist}
+        odds = weighted(self.absence_clues(), weights()[weights_name(ABSENCE, self.scorers)])
+        evenly, total = log_sum([0, odds]), log_sum(sum(each.values()) for each in scores.values())
+        # The other scorers only compare spans, so to them "not there" is as good as the best.
+        best = max(scores.values(), key=lambda each: sum(each.values()))
+        absent = best | {PRESENCE: odds - evenly - sum(best.values())}
+        return {a: own | {PRESENCE: -evenly - total} for a, own in scores.items()} | {
+            NOT_THERE: absent
+        }
 
-    @property
-    def answers(self) -> list[str]:
-        return [*self.shortlist, NOT_THERE]
+    def absence_clues(self) -> Clues:
+        """That no span is the answer: from the question, and from how good the likeliest are."""
+        shares = softmax([sum(self._span_scores(answer).values()) for answer in self.shortlist])
+        spans = [self.clues[answer] for answer in self.shortlist]
 
-    def scores(self, answer: str) -> dict[str, float]:
-        """By scorer. A model's clues start with its name."""
+        def mean(*names: str) -> float:
+            values = (max(clues.get(name, 0) for name in names) for clues in spans)
+            return sum(share * value for share, value in zip(shares, values, strict=True))
+
+        item, is_sparse = self.case.item, self.page.is_sparse
+        is_open = not questions.must_be_printed(item)
+        clues: Clues = {
+            "absent": 1,
+            "typed_sparse": is_sparse and not is_open,
+            "total_unnamed": questions.asks_for_total(item.question) * (1 - mean("named")),
+            "pointed": questions.is_about_print(item.question) * mean("pointed"),
+            "about_print": questions.is_about_print(item.question),
+            "usually_printed": is_open and questions.is_usually_printed(item.question),
+            "often_printed": is_open and questions.is_often_printed(item.question),
+            "named": mean("row_named", "column_named", "heading_named", "extreme"),
+            **{name: mean(name) for name in ("early_name", "code", "legible", "tiny")},
+        }
+        if VISION in self.scorers:
+            clues |= {name: mean(name) for name in (VISION, f"{VISION}_score")}
+            clues[f"{VISION}_doubt"] = self.doubt
+        if LLM in self.scorers:  # a street's few words tell it little
+            clues[f"{LLM}_sparse" if is_sparse else LLM] = self.unanswerable
+        return clues
+
+    def _span_scores(self, answer: str) -> dict[str, float]:
+        """A model's clues start with its name."""
         scores = dict.fromkeys((LAYOUT, *self.scorers), 0.0)
-        for name, weight in weights()[self.weights_name].items():
+        for name, weight in weights()[weights_name(self.kind, self.scorers)].items():
             scorer = next(filter(name.startswith, (VISION, LLM)), LAYOUT)
             scores[scorer] += weight * self.clues[answer].get(name, 0)
         return scores
@@ -62,8 +102,8 @@ class Reading:
         return self.page.nearest(reply)
 
 
-def weights_name(kind: AnswerType, scorers: Iterable[str]) -> str:
-    return " ".join(["text" if kind == "text" else "value", *scorers])
+def weights_name(task: str, scorers: Iterable[str]) -> str:
+    return " ".join(["value" if task in ("number", "date") else task, *scorers])
 
 
 @cache

@@ -1,6 +1,6 @@
 """Learn from examples of a question which spans answer it: by their captions, words and shapes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from wordsight.activity import working
@@ -12,7 +12,7 @@ from wordsight.reason.calibration.lesson import TRUST, Lesson, Shown
 from wordsight.reason.examples.leakage import marks
 from wordsight.reason.reading import scoring
 from wordsight.reason.reading.clues import Clues
-from wordsight.reason.reading.evidence import Reading
+from wordsight.reason.reading.evidence import PRESENCE, Reading
 from wordsight.records import NOT_THERE, Example, Item, UsedExample
 
 MOST_EXAMPLES = 64  # each costs as much as a row
@@ -43,18 +43,18 @@ def learn(
     return Lesson([_shown(r, right[r], answers[r.case]) for r in right if not r.case.error])
 
 
-def taught_clues(reading: Reading, answer: str) -> Clues:
+def taught_clues(reading: Reading, answer: str, scores: Mapping[str, float]) -> Clues:
     span = reading.spans.get(answer)
-    trust = {TRUST + name: score for name, score in reading.scores(answer).items()}
+    trust = {TRUST + name: score for name, score in scores.items() if name != PRESENCE}
     return trust | (scoring.wording(span, reading.page) if span else {"absent": 1})
 
 
 def _shown(reading: Reading, right: str, example: Example) -> Shown:
-    item, page, answers = reading.case.item, reading.page, reading.answers
+    item, page, answers = reading.case.item, reading.page, reading.scores()
     choice = Choice(
-        [taught_clues(reading, answer) for answer in answers],
+        [taught_clues(reading, *each) for each in answers.items()],
         [answer == right for answer in answers],
-        [sum(reading.scores(answer).values()) for answer in answers],
+        [sum(scores.values()) for scores in answers.values()],
     )
     line = text_of([page.rows[page.row_of[reading.spans[right].cell]]], "") if right else ""
     record = UsedExample(item.id, item.question, example.answer, shown=False)

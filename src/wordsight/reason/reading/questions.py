@@ -11,7 +11,8 @@ def _any_of(words: str) -> re.Pattern[str]:
 
 _ABOUT_PRINT = _any_of(
     r"(?<!you )says?|written|writing on|printed|(?<!to )reads?|text|words?(?! for| to| desc)|"
-    r"letters?|spell\w*|title|headline|caption|slogan|inscri\w+|watermark"
+    r"letters?|spell\w*|title|headline|caption|slogan|inscri\w+|watermark|"
+    r"what number|numbers? (is |are )?on|number of the (?!\w+[^su\W]s\b)\w+"
 )
 _USUALLY_PRINTED = _any_of(
     r"numbers?|brands?|logos?|signs?|labels?|price|total|date|airlines?|advertis\w+|sponsor\w*|"
@@ -25,7 +26,8 @@ _OFTEN_PRINTED = _any_of(
 )
 _NEVER_PRINTED = re.compile(
     r"^\W*(is|are|was|were|do|does|did|has|have|will|why|what colou?rs?|what shape|what language)\b"
-    r"|\b(the (colou?rs?|shape|purpose) of|mean(?=\W*$)|indicate|opposite|used for|made of)\b",
+    r"|\b(the (colou?rs?|shape|purpose) of|indicate|opposite|used for|made of)\b"
+    r"|\b(mean|(mounted|attached) \w+)\W*$",
     re.IGNORECASE,
 )
 _COUNT = _any_of(r"how many|number of \w+s|number of people|count")
@@ -36,6 +38,18 @@ _FOR_DATE = _any_of("date|when")
 _FOR_WORDS = re.compile(r"\W*(who|where|(in )?which)\b", re.IGNORECASE)
 _FOR_NAME = _any_of(r"who|name|called|title|head\w+|company|business|shop|store|\w+ this from")
 _FOR_CODE = _any_of(r"numbers?|no|code|id|reference|\w*phone|year|time|plate|route")
+_FOR_TOTAL = _any_of(r"(?<!sub.)total|sum|overall|altogether|in all")
+_FOR_ALL = re.compile(
+    r"\b(meme|image|picture|text|it) (says?|reads?)"
+    r"|\b(text|written) (in|on) th\w+ (meme|image|pict)",
+    re.IGNORECASE,
+)
+_THING = re.compile(
+    r"\b(?:the|this|that) "
+    r"((?:(?!(?:the|this|that|of|on|in|is|was|for|to|says?|reads?)\b)\w+ ?){1,2})",
+    re.IGNORECASE,
+)
+_FUNCTION_WORDS = "a an for how in is many much of on the this to was what which who"
 _FOR_MOST = _any_of("highest|largest|biggest|greatest|most|maximum|peak")
 _FOR_LEAST = _any_of("lowest|smallest|least|fewest|minimum")
 
@@ -67,6 +81,24 @@ def asks_for_name(question: str) -> bool:
 
 def asks_for_code(question: str) -> bool:
     return bool(_FOR_CODE.search(question))
+
+
+def asks_for_total(question: str) -> bool:
+    return bool(_FOR_TOTAL.search(question))
+
+
+def asks_for_all_text(question: str) -> bool:
+    return bool(_FOR_ALL.search(question))
+
+
+def content_words(question: str) -> set[str]:
+    return set(re.findall(r"\w+", question.casefold())) - set(_FUNCTION_WORDS.split())
+
+
+def thing_in(question: str) -> str | None:
+    """What it takes to be in the image: the bus, in "What is the number of the bus?"."""
+    things = [each.strip() for each in _THING.findall(question)]
+    return next((t for t in reversed(things) if t not in ("image", "photo", "picture")), None)
 
 
 def extreme_sign(question: str) -> int:

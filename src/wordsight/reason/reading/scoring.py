@@ -3,22 +3,29 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from wordsight.cases import consult
+from wordsight.errors import RowError
+from wordsight.files.images import decode
 from wordsight.models.loading import Models
 from wordsight.models.protocols import Completer, Completion, LanguageModel, Request
 from wordsight.observe.layout import text_of
 from wordsight.reason.prompts import SPARE_TOKENS, flatten, vision_prompt, vision_request
 from wordsight.reason.ranking import LLM, VISION
-from wordsight.reason.reading.clues import Clues, absence_clues, caption, span_clues
+from wordsight.reason.reading.clues import Clues, caption, span_clues, total_clues
 from wordsight.reason.reading.evidence import Reading, weighted, weights, weights_name
+from wordsight.reason.reading.pointing import COLOURS, pointing_clues
+from wordsight.reason.reading.questions import asks_for_all_text, content_words, thing_in
 from wordsight.reason.reading.spans import LEAST_LIKENESS, Page, Span, likeness
-from wordsight.records import NOT_THERE, Reply
 
 UNANSWERABLE = "unanswerable"
 SHORTLIST = 7
 _GUESSES = 3
+_COLOUR_SIDE = 512
+_MOST_DOUBT = 6.0
+_LINES_SEEN = 30  # the vision model cannot make out a page with more
 _CONTEXT_TOKENS = 260
 _LEAST_LOGPROB = -14.0
 _LEAST_SEEN = 0.001  # below this, the vision model says nothing of a span: it could not see it
@@ -39,7 +46,9 @@ def shortlist(reading: Reading, models: Models, taught: Mapping[str, float]) -> 
         reading.spans.setdefault(span.value, span)
         reading.clues.setdefault(span.value, clues)
     reading.shortlist = list(reading.spans)[:SHORTLIST]
-    reading.clues[NOT_THERE] = absence_clues(page, item, reading.kind)
+    if reading.kind == "number":
+        for answer, clues in total_clues(page, item.question).items():
+            reading.clues[answer] |= clues
     reading.case.roles.update(["embedder"] if spans else [])
 
 
@@ -83,6 +92,33 @@ def ask_models(readings: Sequence[Reading], models: Models) -> None:
             _note_llm(reading, asked[reading], completion, models)
     for reading, sight in sights.items():
         _note_sight(reading, sight)
+    _check_premises([each for each in sights if not each.case.error], models)
+    for reading in readings:
+        _note_pointing(reading)
+
+
+def _check_premises(readings: Sequence[Reading], models: Models) -> None:
+    """A logo in a street is no answer to a question about a form. A page needs no such check."""
+    asked = {}
+    for reading in readings:
+        if reading.page.is_sparse and (thing := thing_in(reading.case.item.question)):
+            prompt = f"Is there a {flatten(thing)} in this image? Answer yes or no."
+            asked[reading] = vision_request(reading.case, prompt, options=("Yes", "No"))
+    for reading, reply in _ask(models.vision, asked).items() if asked else ():
+        yes, no = reply.scores
+        reading.doubt = min(max(no - yes, 0), _MOST_DOUBT)
+
+
+def _note_pointing(reading: Reading) -> None:
+    case, longest = reading.case, max(map(len, reading.shortlist))
+    question, images = case.item.question, {}
+    if content_words(question) & COLOURS and not case.error:
+        with suppress(RowError):  # the file went after it was read
+            images = {n: decode(each.source, _COLOUR_SIDE) for n, each in case.pictures.items()}
+    for answer in reading.shortlist:
+        clues = pointing_clues(reading.spans[answer], reading.page, question, images)
+        clues["all_text"] = asks_for_all_text(question) * len(answer) / longest
+        reading.clues[answer] |= clues
 
 
 def _ask(model: Completer, asked: Mapping[Reading, Request]) -> dict[Reading, Completion]:
@@ -101,23 +137,19 @@ def _vision_request(reading: Reading) -> Request:
 def _note_sight(reading: Reading, sight: Completion) -> None:
     """A guess supports the spans that it is like. It is never an answer itself."""
     scored = dict(zip(reading.shortlist, sight.scores, strict=False))
-    support = dict.fromkeys(reading.answers, 0.0)
+    support = dict.fromkeys(reading.shortlist, 0.0)
+    reading.sureness = max((math.exp(guess.logprob or 0) for guess in sight.replies), default=0)
     for guess in sight.replies:
-        for answer, fit in (_fits(reading, guess) or {NOT_THERE: 1.0}).items():
-            support[answer] += fit * math.exp(guess.logprob or 0)
+        if reading.kind == "text":
+            fit, answer = max((likeness(answer, guess.text), answer) for answer in support)
+            support[answer] += (fit > LEAST_LIKENESS) * fit**4 * math.exp(guess.logprob or 0)
+        elif span := reading.meant_by(guess.text):
+            support[span.value] += math.exp(guess.logprob or 0)
     for answer, chance in support.items():
-        name = VISION if answer else f"{VISION}_elsewhere"
-        reading.clues[answer][name] = math.log1p(chance / _LEAST_SEEN)
-        if answer:
-            logprob = scored.get(answer, math.log(chance) if chance else _LEAST_LOGPROB)
-            reading.clues[answer][f"{VISION}_score"] = max(logprob, _LEAST_LOGPROB)
-
-
-def _fits(reading: Reading, guess: Reply) -> dict[str, float]:
-    if reading.kind != "text":
-        return {span.value: 1.0} if (span := reading.meant_by(guess.text)) else {}
-    fits = {answer: likeness(answer, guess.text) for answer in reading.shortlist}
-    return {answer: fit**4 for answer, fit in fits.items() if fit > LEAST_LIKENESS}
+        logprob = scored.get(answer, math.log(chance) if chance else _LEAST_LOGPROB)
+        name = f"{VISION}_score" if len(reading.page.cells) <= _LINES_SEEN else f"{VISION}_squint"
+        reading.clues[answer][name] = max(logprob, _LEAST_LOGPROB)
+        reading.clues[answer][VISION] = math.log1p(chance / _LEAST_SEEN)
 
 
 def _llm_request(reading: Reading, llm: LanguageModel) -> Request:
@@ -132,13 +164,17 @@ def _llm_request(reading: Reading, llm: LanguageModel) -> Request:
 
 def _note_llm(reading: Reading, request: Request, completion: Completion, models: Models) -> None:
     scores = _whole_replies(dict(zip(request.options, completion.scores, strict=True)))
-    logprobs = {a: scores[o] for a, o in zip(reading.answers, request.options, strict=True)}
+    logprobs = {a: scores[o] for a, o in zip(reading.shortlist, request.options, strict=False)}
     for reply in completion.replies:
-        if add(reading, reading.meant_by(reply.text), models):
-            logprobs[reading.shortlist[-1]] = reply.logprob or 0.0
+        if span := reading.meant_by(reply.text):
+            add(reading, span, models)
+            logprobs.setdefault(span.value, reply.logprob or 0.0)
+            reading.clues[span.value][f"{LLM}_wrote"] = 1
+    name = f"{LLM}_sparse" if reading.page.is_sparse and reading.kind == "text" else LLM
     for answer, logprob in logprobs.items():
-        name = LLM if answer else f"{LLM}_{UNANSWERABLE}"
         reading.clues[answer][name] = max(logprob, _LEAST_LOGPROB)
+    refusal = max(scores[UNANSWERABLE], _LEAST_LOGPROB)
+    reading.unanswerable = refusal - math.log(max(1 - math.exp(refusal), 0.01))
 
 
 def _whole_replies(scores: dict[str, float]) -> dict[str, float]:

@@ -15,6 +15,7 @@ from wordsight.records import AnswerType, DateOrder, Quote
 
 LEAST_LIKENESS = 0.7  # of a model's reply to the span that it is taken to mean
 _LINES_IN_A_PHRASE = 3
+_FEW_LINES = 12
 _LINES_IN_A_MEME = 6
 _LONGEST_SPAN = 300  # characters
 _WORD = re.compile(r"[^\s:,;]+(?:[:,]\d+\S*)*")
@@ -76,6 +77,11 @@ class Page:
     @cached_property
     def usual_height(self) -> float:
         return median(cell.line.height for cell in self.cells)
+
+    @property
+    def is_sparse(self) -> bool:
+        """As a sign or a street is: no line heads the others, and they make no prose."""
+        return len(self.cells) < _FEW_LINES
 
     @cached_property
     def characters(self) -> int:

@@ -13,7 +13,7 @@ from wordsight.reason.examples.by_task import plain_question
 from wordsight.reason.ranking import LLM, VISION, VOTES, opinion_of, rank
 from wordsight.reason.reading import questions, scoring
 from wordsight.reason.reading.date_order import order_on
-from wordsight.reason.reading.evidence import Reading, weighted
+from wordsight.reason.reading.evidence import PRESENCE, Reading, weighted
 from wordsight.reason.reading.lessons import learn, taught_clues
 from wordsight.reason.reading.pages import pages_of, worth_reading
 from wordsight.reason.reading.server import ask_server
@@ -23,6 +23,7 @@ from wordsight.records import NOT_THERE, Candidate, Item, Observation, Opinion
 
 _CANDIDATES = 5
 _EXAMPLES_NOTED = 3
+_COULD_SEE = 0.4
 _PAGE_LINES = 4  # with as many, the text may help the LLM with any question
 
 
@@ -109,18 +110,23 @@ def _leave_to_server(role: str, readings: Sequence[Reading], context: Context) -
 
 def _choose(reading: Reading, lesson: Lesson) -> None:
     case, taught = reading.case, lesson.weights_for(reading.case.item)
-    for answer in reading.answers:
-        votes = {VOTES: weighted(taught_clues(reading, answer), taught)} if taught else {}
-        case.proposals.append(Proposal(answer, reading.scores(answer) | votes))
+    for answer, scores in reading.scores().items():
+        votes = {VOTES: weighted(taught_clues(reading, answer, scores), taught)} if taught else {}
+        case.proposals.append(Proposal(answer, scores | votes))
     scorers = list(case.proposals[0].scores)
     struck = {answer for answer, span in reading.spans.items() if is_struck(case, span.printed)}
     ranked = [each for each in rank(case, dict.fromkeys(scorers, 1.0)) if each.text not in struck]
     is_typed = questions.must_be_printed(case.item)
-    if is_typed or ranked[0].text != NOT_THERE:
+    # A guess at print outweighs what was read only where the vision model could see that print.
+    is_read = _is_quote(case.item) and reading.sureness < _COULD_SEE and len(ranked) > 1
+    if is_typed or is_read or ranked[0].text != NOT_THERE:
         kept = [each for each in ranked if each.text or is_typed][:_CANDIDATES]
         case.candidates = [_as_legible(each, reading) for each in kept]
         if reading.spans:
-            case.opinions += [opinion_of(case, scorer, 1.0) for scorer in scorers]
+            of_spans = replace(case, proposals=case.proposals[:-1])
+            case.opinions += [
+                opinion_of(of_spans, each, 1.0) for each in scorers if each != PRESENCE
+            ]
         else:
             reason = f"no {reading.kind} was found in the image"
             case.opinions += [Opinion(scorer, skipped=reason) for scorer in (VISION, LLM)]

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from decimal import Decimal
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from wordsight.observe.layout import Cell
 from wordsight.reason.reading.spans import Page, Span
 
 _MOST_TERMS = 200
+_REACH = 5
 
 
 def ticks(numbers: Sequence[Span], page: Page) -> set[Cell]:
@@ -35,3 +36,16 @@ def sums(numbers: Sequence[Span]) -> set[Decimal]:
     """Of any two different amounts."""
     amounts = {Decimal(span.value) for span in numbers[-_MOST_TERMS:] if "." in span.value}
     return {one + other for one, other in combinations(filter(None, amounts), 2)}
+
+
+def worked_out(numbers: Sequence[Span]) -> tuple[set[str], set[str]]:
+    """The amounts that are the sum of two just before them, or the difference of two just after."""
+    values = [span.value for span in numbers if "." in span.value and float(span.value)]
+    amounts = list(map(Decimal, values))
+    added, left = set(), set()
+    for n, amount in enumerate(amounts):
+        if any(a + b == amount for a, b in combinations(amounts[max(n - _REACH, 0) : n], 2)):
+            added.add(values[n])
+        if any(a - b == amount for a, b in pairwise(amounts[n + 1 : n + 1 + _REACH])):
+            left.add(values[n])
+    return added, left
