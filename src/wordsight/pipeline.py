@@ -58,12 +58,15 @@ def survey(items: Sequence[Item], context: Context) -> None:
         step([case for case in cases if case.item.choices], context)
 
 
-def describe(items: Sequence[Item], settings: Settings, models: Models) -> list[Result]:
+def describe(
+    items: Sequence[Item], settings: Settings, models: Models, reads_text: bool = True
+) -> list[Result]:
     if "guided" in settings.observers:
         raise UsageError("guided captions need a question: use them with ask, not describe")
     cases = open_cases(items, look=True)
     observe(live(cases), settings, models)
-    ocr_where_prominent(cases, settings, models)
+    if reads_text:
+        ocr_where_prominent(cases, settings, models)
     note_sightings(cases)
     return [_described(case, settings) for case in cases]
 

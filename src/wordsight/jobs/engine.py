@@ -124,8 +124,10 @@ class Engine:
         pool = ExamplePool(described, self.settings, self.models) if described else None
         return Answering(Context(self.settings, self.models, pool))
 
-    def describing(self) -> Work:
-        return partial(pipeline.describe, settings=self.settings, models=self.models)
+    def describing(self, reads_text: bool = True) -> Work:
+        return partial(
+            pipeline.describe, settings=self.settings, models=self.models, reads_text=reads_text
+        )
 
     def described(self, item: Item) -> Item:
         return self.descriptions.apply(item) if self.descriptions else item
