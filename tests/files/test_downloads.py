@@ -37,6 +37,7 @@ class Host(BaseHTTPRequestHandler):
         status = {"dead": 404, "busy": 503, "flaky": 503 if is_first else 200, "moved": 302}
         if kind == "together":
             self.server.together.wait(10)
+        time.sleep(0.1 * (kind == "late"))
         self.send_response(status.get(kind, 200))
         self.send_header("Location", "/ok/a.png")
         if kind in ("cut", "huge") and is_first:
@@ -165,6 +166,13 @@ def test_labelling_starts_before_the_last_image_has_come(host, monkeypatch):
     results = sight(matcher=Releasing(), effort="low").classify_all(rows, "black,white")
     assert [result.status for result in results] == ["ok"] * 41
     assert host.asked.total() == 41
+
+
+def test_a_saved_labelling_run_fetches_each_image_once(host, tmp_path):
+    rows = [{"image": f"{host.url}/late/{n}.png"} for n in range(40)]
+    model = sight(matcher=ColourMatcher(), effort="low")
+    assert model.classify_all(rows, "black,white", output=tmp_path / "a.csv").tally.answered == 40
+    assert list(host.asked.values()) == [1] * 40
 
 
 def test_a_url_in_python_is_fetched_and_the_cache_commands_know_of_it(host, capsys):

@@ -2,9 +2,9 @@
 
 import atexit
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import Future
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -23,6 +23,8 @@ SECONDS = 60  # for one try, from connecting to the last byte
 PAUSES = (1.0, 4.0)  # before each further try
 _LONGEST_PAUSE = 60  # that a server may ask for
 _PASSING_STATUSES = (408, 425, 429, 500, 502, 503, 504)
+
+_claims: dict[Path, object] = {}  # the downloads under way in this process
 
 
 class _PassingError(RowError):
@@ -69,8 +71,9 @@ async def _fetch(
     pauses = list(PAUSES)
     while True:
         try:
-            async with turns:
-                await anyio.to_thread.run_sync(_keep, await _content(client, url), path)
+            async with turns, _alone(path):
+                if not path.exists():
+                    await anyio.to_thread.run_sync(_keep, await _content(client, url), path)
             return None
         except RowError as error:
             if not (pauses and isinstance(error, _PassingError)):
@@ -78,6 +81,18 @@ async def _fetch(
                 shown = re.sub(r"(?<=//)[^/]*@|\?.*", "", url)
                 return f"cannot fetch {shortened(shown, 200)}: {error}"
             await anyio.sleep(max(pauses.pop(0), error.pause))
+
+
+@asynccontextmanager
+async def _alone(path: Path) -> AsyncIterator[None]:
+    """A run's rows and its sample are fetched side by side, each on a thread of its own."""
+    claim = object()
+    while _claims.setdefault(path, claim) is not claim:
+        await anyio.sleep(0.02)
+    try:
+        yield
+    finally:
+        del _claims[path]
 
 
 async def _content(client: httpx2.AsyncClient, url: str) -> bytes:
