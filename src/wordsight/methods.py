@@ -9,7 +9,7 @@ from wordsight.reason.labels.lean import vision_scores_without_lean
 from wordsight.reason.labels.matcher import matcher_scores
 from wordsight.reason.labels.shortlist import shortlist, shortlist_by_matcher
 from wordsight.reason.labels.survey import survey
-from wordsight.reason.open.choose import ask_llm, ask_second_llm, choose_answer, settle_by_sight
+from wordsight.reason.open.choose import ask_everyone, ask_llm, choose_answer, settle_by_sight
 from wordsight.reason.open.propose import vision_beams
 from wordsight.reason.open.reader import let_llm_decide, let_vision_decide
 from wordsight.reason.papers.ensemble import Ensemble, interleaved
@@ -46,7 +46,7 @@ def method_for(context: Context) -> Method:
 @cache
 def _methods(llm_hosted: bool, vision_hosted: bool, is_low: bool) -> dict[str, Method]:
     """A server's model is large and each request costs, so it gets one, and has the last word."""
-    ask = let_llm_decide if llm_hosted else in_turn(ask_llm, ask_second_llm)
+    ask = let_llm_decide if llm_hosted else in_turn(ask_llm, ask_everyone)
     read = scoring.server_scores if llm_hosted else scoring.llm_scores
 
     def labels(observe: Step, *scorers: Step, votes: bool = True) -> Steps:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
-from scripted import ScriptedModel
+from scripted import ColourMatcher, ScriptedModel
 
 from wordsight import Item, Wordsight
 from wordsight.reason.answers import clean, matching_choice, meaning
@@ -16,7 +16,9 @@ def eyes(answers):
 
 
 def ask(seen, known, item=None, **options):
-    sight = Wordsight(vision=eyes(seen), llm=ScriptedModel(known), **options)
+    sight = Wordsight(
+        vision=eyes(seen), llm=ScriptedModel(known), matcher=ColourMatcher(), **options
+    )
     return next(sight.run([Item(image=PHOTO, question="What is it for?", **item or {})]))
 
 
@@ -159,6 +161,15 @@ def test_only_doubtful_answers_pay_for_the_second_llm():
     doubtful = ask(seen, known, effort="high", second_llm=second)
     assert doubtful.answer == "styling"
     assert [reply.text for reply in doubtful.trace.calls[-2].scored] == ["Styling"]
+
+
+def test_at_high_effort_the_matcher_and_brevity_break_ties():
+    def best(*answers):
+        odds = dict.fromkeys(answers, 0.2)
+        return ask(odds, odds, effort="high", second_llm=ScriptedModel(odds)).answer
+
+    assert best("blue car", "red car") == "red car"
+    assert best("for drying hair", "drying") == "drying"
 
 
 def test_a_hosted_llm_reads_the_candidates_and_may_overrule_them():

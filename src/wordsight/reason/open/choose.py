@@ -7,16 +7,26 @@ from wordsight.cases import Case, live
 from wordsight.observe.words import note_given_words
 from wordsight.reason.answers import ask_until_answered, is_perceptual
 from wordsight.reason.open.llm_scores import weigh
+from wordsight.reason.open.matcher import score_by_matcher
 from wordsight.reason.open.propose import score_by_sight
-from wordsight.reason.ranking import LLM, VISION, belief, opinion_of, rank, rank_by, scorers_of
+from wordsight.reason.ranking import (
+    LLM,
+    MATCHER,
+    VISION,
+    belief,
+    opinion_of,
+    rank,
+    rank_by,
+    scorers_of,
+)
 from wordsight.reason.steps import Context
 from wordsight.records import Candidate, Opinion
 
-SECOND_LLM = "second_llm"
-# Weights of the log-probabilities, from a softmax regression on the `fit` half of the question
-# benchmarks, then scaled there so that confidence is near the score that an answer will get.
+SECOND_LLM, BREVITY = "second_llm", "brevity"
+# Weights of the log-probabilities, from a softmax regression on the question benchmarks, then
+# scaled so that confidence is near the score that an answer will get.
 WEIGHTS = {VISION: 0.48, LLM: 0.25}
-SECOND_OPINION_WEIGHTS = {VISION: 0.38, LLM: 0.1, SECOND_LLM: 0.35}
+HIGH_EFFORT_WEIGHTS = {VISION: 0.34, LLM: 0.07, SECOND_LLM: 0.29, MATCHER: 0.14, BREVITY: 0.43}
 SURE_ENOUGH = 0.55  # past this probability, no LLM bettered the vision model's answers
 SECOND_LLM_ANSWERS = 3
 
@@ -43,13 +53,18 @@ def ask_llm(cases: Sequence[Case], context: Context) -> None:
     ask_until_answered([case for case in cases if case not in seen], ask)
 
 
-def ask_second_llm(cases: Sequence[Case], context: Context) -> None:
-    """The second LLM adds its answers; then each model scores those that it has not yet."""
-    if context.settings.effort == "high":
-        models = context.models
-        weigh(cases, models.second_llm, SECOND_LLM, SECOND_LLM_ANSWERS)
-        score_by_sight(live(cases), models)
-        weigh(cases, models.llm, LLM, own_answers=0)
+def ask_everyone(cases: Sequence[Case], context: Context) -> None:
+    """At high effort a second LLM adds its answers; then each model scores those it has not yet."""
+    if context.settings.effort != "high":
+        return
+    models = context.models
+    weigh(cases, models.second_llm, SECOND_LLM, SECOND_LLM_ANSWERS)
+    score_by_sight(live(cases), models)
+    weigh(cases, models.llm, LLM, own_answers=0)
+    seen = [case for case in live(cases) if VISION in scorers_of(case) and len(case.proposals) > 1]
+    score_by_matcher(seen, models)
+    for proposal in (each for case in seen for each in case.proposals):
+        proposal.scores[BREVITY] = -len(proposal.text.split())
 
 
 def choose_answer(cases: Sequence[Case], context: Context) -> None:
@@ -73,7 +88,7 @@ def _weights(case: Case) -> dict[str, float]:
     asked = scorers_of(case)
     if len(asked) < 2:
         return dict.fromkeys(asked, 1.0)
-    weights = SECOND_OPINION_WEIGHTS if SECOND_LLM in asked else WEIGHTS
+    weights = HIGH_EFFORT_WEIGHTS if SECOND_LLM in asked else WEIGHTS
     return {scorer: weight for scorer, weight in weights.items() if scorer in asked}
 
 
