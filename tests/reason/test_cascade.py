@@ -173,3 +173,8 @@ def test_rows_without_images_are_not_fitted_to_the_matcher_at_low_effort(caplog)
     model = sight(effort="low").use_examples(examples)
     assert model.classify(None, LABELS, description="a thing").trace.calibration.examples == 12
     assert "nothing is learnt" not in caplog.text
+
+
+def test_a_toss_up_between_two_labels_needs_review():
+    odds = {"yes": 0.5, "no": 0.45}
+    assert sight(odds, odds).classify(photo("red"), ["yes", "no"], "Is it ripe?").needs_review

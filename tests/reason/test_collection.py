@@ -99,3 +99,11 @@ def test_a_few_reviewed_rows_mend_the_others():
     mistaken = np.array([[0.8, 0.1, 0.1], [0.6, 0.3, 0.1], [0.1, 0.1, 0.8]])[truth]
     mended = relearn(vectors, mistaken, {n: truth[n] for n in range(9)})
     assert np.mean(mended.argmax(axis=1) == truth) > 0.97
+
+
+def test_answers_that_fit_no_photo_in_words_are_doubted_only_as_bare_labels(tmp_path):
+    path, matcher = folder(tmp_path, [0, 1, 2] * 10), Leaning(0, fit=-15)
+    vision = {"no": 0.9, "yes": 0.01}
+    assert all(each.needs_review for each in label(path, matcher, vision))
+    asked = label(path, matcher, vision, question="How many are there?")
+    assert np.median([each.confidence for each in asked]) > 0.6

@@ -63,7 +63,7 @@ class Settings(ReadingSettings, LabellingSettings, ObserverSettings, MethodSetti
     )
     select: Literal["similar", "random"] = Field("similar", description="How to pick examples.")
     min_confidence: float = Field(
-        0.5, ge=0, le=1, description="Set needs_review on answers that are less sure than this."
+        0.6, ge=0, le=1, description="Set needs_review on answers that are less sure than this."
     )
     seed: int = Field(0, description="Seed for random choices.")
     device: str = Field(

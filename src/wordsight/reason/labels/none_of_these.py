@@ -29,7 +29,10 @@ def chance_by_matcher(case: Case, examples: Calibrator | None) -> float:
         return 1.0
     no_fit = NO_FIT
     if case.collection:
-        no_fit = min(max(case.collection.usual_fit - BELOW_USUAL, LOWEST), HIGHEST)
+        no_fit = min(case.collection.usual_fit - BELOW_USUAL, HIGHEST)
+        # An answer such as "none" fits no photo well, so there only the other rows are a guide.
+        if case.collection.names_things or not is_multiple_choice(case.item):
+            no_fit = max(no_fit, LOWEST)
     by_words = 1 / (1 + math.exp(min(SLOPE * (no_fit - best_fit(case)), 50)))
     if examples:  # whose labels may be codes that mean nothing
         return max(examples.familiarity(case), by_words * (best_fit(case) > FAIR_FIT))
