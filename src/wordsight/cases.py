@@ -62,6 +62,11 @@ class Case:
     roles: set[str] = field(default_factory=set)  # of the models that it used without a call
     span: Quote | None = None
 
+    @property
+    def has_print(self) -> bool:
+        """Whether text was read in an image."""
+        return any(each.kind == "ocr" and each.score for each in self.observations)
+
     def words(self) -> list[str]:
         """What was observed, one text for each image."""
         images = sorted({observation.image for observation in self.observations})

@@ -10,7 +10,7 @@ from wordsight.files.results import flagged
 from wordsight.methods import method_for
 from wordsight.models.loading import Models
 from wordsight.models.own import ROLES
-from wordsight.observe.ocr import ocr_where_prominent
+from wordsight.observe.ocr import ocr, with_prominent_text
 from wordsight.observe.words import observe
 from wordsight.reason.language import warn_of_language
 from wordsight.reason.likeness import match_images
@@ -66,7 +66,7 @@ def describe(
     cases = open_cases(items, look=True)
     observe(live(cases), settings, models)
     if reads_text:
-        ocr_where_prominent(cases, settings, models)
+        ocr(with_prominent_text(cases, settings, models), settings, models)
     note_sightings(cases)
     return [_described(case, settings) for case in cases]
 

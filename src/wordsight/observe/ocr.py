@@ -17,13 +17,15 @@ PROMINENT_LENGTH = 0.6
 
 
 def ocr(cases: Sequence[Case], settings: Settings, models: Models) -> None:
-    _note_text(views(cases), models)
+    for view, rows in read_rows(views(cases), models):
+        note_rows(view, rows, models)
 
 
-def ocr_where_prominent(cases: Sequence[Case], settings: Settings, models: Models) -> None:
-    """Unless the user chose the observers."""
-    if settings.parts.reads_text and not settings.observe:
-        _note_text(with_text(views(cases), models, PROMINENT_LENGTH), models)
+def with_prominent_text(cases: Sequence[Case], settings: Settings, models: Models) -> list[Case]:
+    """None where the user or the method chose the observers."""
+    if settings.observe or not settings.parts.reads_text:
+        return []
+    return list({view.case: None for view in with_text(views(cases), models, PROMINENT_LENGTH)})
 
 
 def with_text(seen: Sequence[View], models: Models, least_length: float) -> list[View]:
@@ -45,8 +47,3 @@ def note_rows(view: View, rows: Sequence[Row], models: Models) -> None:
     if rows and not any((o.kind, o.image) == ("ocr", view.side) for o in view.case.observations):
         text, score = text_of(rows, "\n"), fmean(cell.line.score for row in rows for cell in row)
         view.note("ocr", f'The image reads "{text}".', models.finders.text.name, score)
-
-
-def _note_text(seen: Sequence[View], models: Models) -> None:
-    for view, rows in read_rows(seen, models):
-        note_rows(view, rows, models)

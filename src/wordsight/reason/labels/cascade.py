@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from wordsight.cases import Case, unsettled
+from wordsight.observe.ocr import ocr, with_prominent_text
 from wordsight.reason.calibration.calibrator import Calibrator
 from wordsight.reason.labels.matcher import note_phrases
 from wordsight.reason.labels.none_of_these import chance_by_matcher, chances_by_vision
@@ -30,7 +31,7 @@ from wordsight.reason.labels.weights import (
 )
 from wordsight.reason.likeness import match_images
 from wordsight.reason.ranking import COLLECTION, LLM, VISION, scorers_of
-from wordsight.reason.steps import Context, task_key
+from wordsight.reason.steps import Context, put_into_words, task_key
 from wordsight.records import Opinion
 
 SURE_ENOUGH = 0.9
@@ -67,6 +68,17 @@ def ask_where_needed(cases: Sequence[Case], context: Context) -> None:
                 waiting.append(case)
         stage.ask(waiting, context)
         _calibrate(unsettled(waiting), stage, context)
+        if stage is BY_VISION:
+            _read_print(unsettled(waiting), context)
+
+
+def _read_print(cases: Sequence[Case], context: Context) -> None:
+    """A meme's or a screenshot's words are for the LLM, as a post's are."""
+    settings, models = context.settings, context.models
+    photos = [c for c in cases if is_photo(c) and not (c.calibration or names_things(c))]
+    printed = with_prominent_text(photos, settings, models)
+    put_into_words(printed, context)
+    ocr(printed, settings, models)
 
 
 def choose_label(cases: Sequence[Case], context: Context) -> None:
@@ -90,7 +102,7 @@ def _reason_to_skip(stage: Stage, case: Case, context: Context) -> str | None:
         return "there is no image"
     if asked and settings.effort == "low":
         return "the effort is low"
-    if not asked or settings.effort == "high" or needs_words(case, settings):
+    if not asked or settings.effort == "high" or needs_words(case, settings) or case.has_print:
         return None
     if stage is BY_LLM and case.opinions:  # the vision model was not needed either
         return case.opinions[-1].skipped

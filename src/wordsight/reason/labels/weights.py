@@ -39,7 +39,7 @@ def names_things(case: Case) -> bool:
 def default_weights(case: Case) -> dict[str, float]:
     """Where no examples have shown better. A model that was not asked leaves its share."""
     asked = scorers_of(case)
-    usual = POST_WEIGHTS if case.item.text else PHOTO_WEIGHTS
+    usual = POST_WEIGHTS if case.item.text or case.has_print else PHOTO_WEIGHTS
     if LETTERS not in asked:
         usual = usual | {VISION: usual[VISION] + usual[LETTERS]}
     weights = {scorer: weight for scorer, weight in usual.items() if scorer in asked}
