@@ -62,9 +62,11 @@ def cases(data: Path, folder: Path, half: int) -> list[Known]:
     folder.mkdir(parents=True, exist_ok=True)
     chance = random.Random(half)
     plain = [drawn.chart] * 18 + [drawn.invoice] * 4 + [drawn.ticket] * 3 + [drawn.screen] * 3
-    for n, draw in enumerate(plain + [drawn.sign] * 16 + [drawn.meme] * 3 + [drawn.signs] * 8):
+    for n, draw in enumerate(
+        plain + [drawn.sign] * 16 + [drawn.meme] * 3 + [drawn.signs] * 8 + [drawn.letter] * 12
+    ):
         path = folder / f"{half}-{n}.png"
-        ground = () if draw in plain else [chance.choice(photos)]
+        ground = [chance.choice(photos)] if draw in (drawn.sign, drawn.signs, drawn.meme) else []
         found += [known(draw.__name__, path, *each) for each in draw(path, chance, *ground)]
     return found
 
@@ -95,7 +97,7 @@ def share(marks: list[bool]) -> str:
     """With Wilson's 95% interval."""
     n, right = len(marks), sum(marks)
     middle, reach = right + 1.92, 1.96 * (right * (n - right) / n + 0.96) ** 0.5
-    low, high = ((middle + sign * reach) / (n + 3.84) for sign in (-1, 1))
+    low, high = (abs(middle + sign * reach) / (n + 3.84) for sign in (-1, 1))
     return f"{right} of {n}, {right / n:.0%} ({low:.0%} to {high:.0%})"
 
 

@@ -24,6 +24,13 @@ SIGNS += ["WET PAINT", "Quiet Please", "EXIT", "Open Daily", "BEWARE OF\nTHE DOG
 STREETS = ["Quarry Rd", "Marlowe St", "ELMHURST AVE", "Kingfisher Way", "Dunmore Lane", "W 43 ST"]
 SHOPS = ["Zeller's", "KOPI CORNER", "Maple & Rye", "Tanaka Books", "VOLTEX", "Bella Notte"]
 BOARDS = {"green": ("#0b6b3a", "white"), "white": ("#eee", "black"), "yellow": ("#e8c11c", "black")}
+TRADES = [
+    "TRADING CO. LTD",
+    "HARDWARE (UK) PLC",
+    "& SONS LIMITED",
+    "SUPPLIES PTY LTD",
+    "BOOKS INC.",
+]
 JOKES = ["WHEN IT IS MONDAY", "ME AFTER LUNCH", "NOBODY ASKED", "JUST ONE MORE", "NOT TODAY"]
 
 
@@ -80,6 +87,32 @@ def invoice(path: Path, chance: random.Random) -> Asked:
         *chance.choice([("What is the phone number?", "text"), ("How big is the tip?", "number")]),
         None,
     )
+
+
+def letter(path: Path, chance: random.Random) -> Asked:
+    """Its sender's name may run over two lines, or have a number after it or a motto over it."""
+    first, rest = chance.choice(SHOPS + PLACES + NAMES).upper(), chance.choice(TRADES)
+    number = f"{chance.randrange(10**5, 10**6)}-{chance.choice('AKX')}"
+    head = chance.choice([[first, rest], [first, rest], [f"{first} {rest} {number}"]])
+    head = chance.choice([[], [], ["Welcome"], ["COPY"], [chance.choice(NAMES).lower()]]) + head
+    head += [f"({number})"] * (number not in head[-1])
+    head += [f"{chance.randrange(2, 90)} {chance.choice(STREETS)}", chance.choice(PLACES)]
+    rows = [("Sold to", "Westfield School"), ("Served by", chance.choice(NAMES))]
+    rows += [(name, f"{chance.randrange(500, 9000) / 100:.2f}") for name in chance.sample(GOODS, 5)]
+    image = Image.new("RGB", (640, 1100), "white")
+    draw = ImageDraw.Draw(image)
+    for n, text in enumerate(head):
+        draw.text((320, 50 + 30 * n), text, "black", font_size=22, anchor="mm")
+    for n, (caption, value) in enumerate(rows):
+        draw.text((30, 280 + 40 * n), caption, "black", font_size=22)
+        draw.text((400, 280 + 40 * n), value, "black", font_size=22)
+    image.save(path)
+    asked = [
+        "What is the name of the company?",
+        "Which business issued this?",
+        "Who is the seller?",
+    ]
+    yield chance.choice(asked), "text", f"{first} {rest}"
 
 
 def ticket(path: Path, chance: random.Random) -> Asked:

@@ -34,7 +34,15 @@ NOWHERE = [
 MOST_FURTHER = 10  # receipts for each question
 # The priors' deviations, where not 1: these clues vary little, or decide much.
 WIDE = {"caption": 5, "meaning": 3, "row_named": 3, "column_named": 3, "share": 3}
-WIDE |= {"absent": 3, "named": 2, "all_text": 8, "pointed": 2, "heading_named": 2}
+WIDE |= {
+    "absent": 3,
+    "named": 2,
+    "all_text": 8,
+    "pointed": 2,
+    "heading_named": 2,
+    "cut_before": 2,
+    "cut_after": 2,
+}
 
 
 def fit(asked, is_right) -> None:

@@ -7,7 +7,7 @@ import openpyxl
 import pyarrow.parquet
 import pytest
 from PIL import Image, ImageDraw
-from scripted import ScriptedModel
+from scripted import ColourMatcher, ScriptedModel
 
 from wordsight import Wordsight, to_pandas
 from wordsight.errors import UsageError
@@ -222,3 +222,20 @@ def test_a_type_is_checked():
         sight().ask(bill(), TOTAL, type="money")
     with pytest.raises(UsageError, match="open questions"):
         sight().run([{"image": bill()}], TOTAL, "a,b", type="text")
+
+
+def test_the_sign_of_the_colour_that_was_asked_for_is_read():
+    image = Image.new("RGB", (600, 400), "gray")
+    for y, colour, text in (40, "green", "Quarry Road"), (240, "blue", "Ferry Lane"):
+        ImageDraw.Draw(image).rectangle((100, y, 400, y + 70), colour)
+        ImageDraw.Draw(image).text((120, y + 15), text, "white", font_size=36)
+    for colour, text in ("green", "Quarry Road"), ("blue", "Ferry Lane"):
+        assert sight().ask(image, f"What does the {colour} sign say?").answer == text
+
+
+def test_the_words_of_a_screenshot_reach_the_llm_that_labels_it():
+    asking = sight(["complaint"], ["praise"], matcher=ColourMatcher())
+    shot = page("Three weeks and still no refund", "Nobody picks up the phone")
+    result = asking.classify(shot, ["praise", "complaint"])
+    assert result.answer == "complaint"
+    assert "still no refund" in result.trace.calls[-1].prompt

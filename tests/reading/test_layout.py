@@ -1,7 +1,7 @@
 from scripted import line
 
 from wordsight.observe.layout import in_rows, text_of
-from wordsight.reason.reading.figures import ticks
+from wordsight.reason.reading.figures import parts_in_sums, ticks
 from wordsight.reason.reading.spans import Page
 
 
@@ -25,3 +25,14 @@ def test_the_ticks_of_an_axis_are_told_from_its_values():
     page = Page(in_rows([*lines, line("40", 300, 150), line("57", 600, 50)], 0))
     numbers = page.spans("number", None)
     assert [s.value for s in numbers if s.cell not in ticks(numbers, page)] == ["57", "40"]
+
+
+def test_an_amounts_part_in_the_arithmetic_is_found():
+    amounts = ["10.00", "0.62", "10.62", "0.02", "10.60", "20.00", "9.40"]
+    page = Page(in_rows([line(each, 0, 30 * n) for n, each in enumerate(amounts)], 0))
+    assert parts_in_sums(page.spans("number", None)) == {
+        "10.00": {"term"},
+        "10.62": {"sum", "term"},
+        "10.60": {"sum", "difference"},
+        "20.00": {"minuend"},
+    }

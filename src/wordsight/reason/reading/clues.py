@@ -12,7 +12,7 @@ from wordsight.models.cached import embed_cached
 from wordsight.models.protocols import Embedder
 from wordsight.observe.layout import Cell
 from wordsight.reason.reading import questions
-from wordsight.reason.reading.figures import sums, ticks, with_labels, worked_out
+from wordsight.reason.reading.figures import parts_in_sums, sums, ticks, with_labels
 from wordsight.reason.reading.spans import Page, Span, bare
 from wordsight.records import AnswerType, Item
 
@@ -63,21 +63,41 @@ def total_clues(page: Page, question: str) -> dict[str, Clues]:
     named = [
         each
         for each in numbers
-        if asked & _terms(_before(each, page)) and each.cell.text[each.pieces[0].end :][:1] != "%"
+        if _holds(_before(each, page), asked) and each.cell.text[each.pieces[0].end :][:1] != "%"
     ]
     found: dict[str, Clues] = {each.value: {} for each in numbers}
     for each in named:
         found[each.value]["named"] = True
     if questions.asks_for_total(question):
-        named = [each for each in named if "." in each.value] or named
+        totals = [each for each in named if _holds(_before(each, page), {"total", "sum"})] or named
+        named = [each for each in totals if "." in each.value] or totals
+        for each in totals:
+            found[each.value]["total_is_named"] = True
         largest = max((abs(float(each.value)) for each in named), default=math.inf)
-        added, left = worked_out(numbers)
+        parts = parts_in_sums(numbers)
         for value, clues in found.items():
-            clues["total_is_sum"], clues["total_is_difference"] = value in added, value in left
+            clues |= {f"total_is_{part}": True for part in parts.get(value, ())}
             clues["total_is_largest"] = math.isclose(abs(float(value)), largest, rel_tol=_ROUNDING)
         for each in [s for s in named if found[s.value]["total_is_largest"]][-1:]:
             found[each.value]["total_is_last"] = True
     return found
+
+
+def cut_clues(span: Span, page: Page) -> Clues:
+    """Whether the line before or after a phrase looks like more of it."""
+    first, last = span.cell, span.pieces[-1].cell
+    chain = next((each for each in page.chains if first in each and last in each), [])
+    if not chain or re.search(r"[\d:]", span.printed):
+        return {}
+
+    def is_alike(cells: Sequence[Cell]) -> bool:
+        texts = [cell.text for cell in cells if not re.search(r"\d\d|:", cell.text)]
+        return any(len(text) > 4 and text.isupper() == span.printed.isupper() for text in texts)
+
+    return {
+        "cut_before": is_alike(chain[: chain.index(first)][-1:]),
+        "cut_after": is_alike(chain[chain.index(last) + 1 :][:1]),
+    }
 
 
 def _figures(
@@ -160,9 +180,16 @@ def _look(span: Span, page: Page, question: str) -> Clues:
     }
 
 
+def _holds(caption: str, words: set[str]) -> bool:
+    """OCR and German both join words."""
+    return bool(words & _terms(caption)) or any(len(w) > 4 and w in caption for w in words)
+
+
 def _is_glued(span: Span) -> bool:
     cell, start, end = span.pieces[0]
     touching = cell.text[max(start - 1, 0) : start] + cell.text[end : end + 1]
+    if re.fullmatch(r"\d+[.,]\d\d", span.printed):  # letters on an amount are its currency
+        return "%" in touching
     return bool(re.search(r"[\w/%-]", touching))
 
 

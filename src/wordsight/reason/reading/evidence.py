@@ -89,7 +89,7 @@ class Reading:
         return scores
 
     def meant_by(self, reply: str) -> Span | None:
-        """The span that a model's reply, or an example's answer, stands for."""
+        """The span that a model's reply stands for."""
         spans = self.spans.values()
         if self.kind == "number":
             said = [float(n) for mark in ".," for *_, n in numbers_in(reply, mark)] or [
@@ -99,7 +99,16 @@ class Reading:
         if self.kind == "date":
             days = {day for each in dates_in(reply) for day in each.readings.values()}
             return next((s for s in spans if s.date and days & {*s.date.readings.values()}), None)
-        return self.page.nearest(reply)
+        span = self.page.nearest(reply)
+        return span and self._completed(span)
+
+    def _completed(self, span: Span) -> Span:
+        """The small models cut names short. A likely line that is mostly this one is meant."""
+        is_name = self.scorers and questions.asks_for_name(self.case.item.question)
+        if not is_name or span.value in self.spans or self.page.is_sparse:
+            return span
+        lines = (self.spans[answer] for answer in self.shortlist if span.value in answer)
+        return next((each for each in lines if len(each.value) < 2 * len(span.value)), span)
 
 
 def weights_name(task: str, scorers: Iterable[str]) -> str:

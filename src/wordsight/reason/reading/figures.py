@@ -1,5 +1,6 @@
 """What the figures on a page say of one another: ticks of an axis, extremes and sums."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
 from itertools import combinations, pairwise
@@ -38,14 +39,19 @@ def sums(numbers: Sequence[Span]) -> set[Decimal]:
     return {one + other for one, other in combinations(filter(None, amounts), 2)}
 
 
-def worked_out(numbers: Sequence[Span]) -> tuple[set[str], set[str]]:
-    """The amounts that are the sum of two just before them, or the difference of two just after."""
-    values = [span.value for span in numbers if "." in span.value and float(span.value)]
-    amounts = list(map(Decimal, values))
-    added, left = set(), set()
-    for n, amount in enumerate(amounts):
-        if any(a + b == amount for a, b in combinations(amounts[max(n - _REACH, 0) : n], 2)):
-            added.add(values[n])
-        if any(a - b == amount for a, b in pairwise(amounts[n + 1 : n + 1 + _REACH])):
-            left.add(values[n])
-    return added, left
+def parts_in_sums(numbers: Sequence[Span]) -> dict[str, set[str]]:
+    """By amount, the parts that it plays in the arithmetic of the amounts printed near it."""
+    amounts = [
+        (s.value, abs(Decimal(s.value))) for s in numbers if "." in s.value and float(s.value)
+    ]
+    parts = defaultdict(set)
+    for n, (value, amount) in enumerate(amounts):
+        for (one, a), (other, b) in combinations(amounts[max(n - _REACH, 0) : n], 2):
+            if amount == a + b or (amount == a - b and b < a / 100):  # the second is a rounding
+                parts[value].add("sum")
+                parts[one if a > b else other].add("term")
+        for (one, a), (_, b) in pairwise(amounts[n + 1 : n + 1 + _REACH]):
+            if amount == a - b and b >= a / 1000:
+                parts[value].add("difference")
+                parts[one].add("minuend")
+    return parts

@@ -13,6 +13,7 @@ from wordsight.reason.examples.leakage import marks
 from wordsight.reason.reading import scoring
 from wordsight.reason.reading.clues import Clues
 from wordsight.reason.reading.evidence import PRESENCE, Reading
+from wordsight.reason.reading.spans import Span
 from wordsight.records import NOT_THERE, Example, Item, UsedExample
 
 MOST_EXAMPLES = 64  # each costs as much as a row
@@ -35,12 +36,17 @@ def learn(
         for reading in start(live(answers)):
             scoring.shortlist(reading, models, {})
             answer = answers[reading.case].answer
-            if span := reading.meant_by(answer):
+            if span := _span_of(answer, reading):
                 scoring.add(reading, span, models)
             if span or (answer == NOT_THERE and reading.spans):
                 right[reading] = span.value if span else NOT_THERE
         scoring.ask_models(list(right), models)
     return Lesson([_shown(r, right[r], answers[r.case]) for r in right if not r.case.error])
+
+
+def _span_of(answer: str, reading: Reading) -> Span | None:
+    """Unlike a model's reply, an example's words are taken as they stand."""
+    return reading.page.nearest(answer) if reading.kind == "text" else reading.meant_by(answer)
 
 
 def taught_clues(reading: Reading, answer: str, scores: Mapping[str, float]) -> Clues:

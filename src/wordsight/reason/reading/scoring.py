@@ -14,7 +14,7 @@ from wordsight.models.protocols import Completer, Completion, LanguageModel, Req
 from wordsight.observe.layout import text_of
 from wordsight.reason.prompts import SPARE_TOKENS, flatten, vision_prompt, vision_request
 from wordsight.reason.ranking import LLM, VISION
-from wordsight.reason.reading.clues import Clues, caption, span_clues, total_clues
+from wordsight.reason.reading.clues import Clues, caption, cut_clues, span_clues, total_clues
 from wordsight.reason.reading.evidence import Reading, weighted, weights, weights_name
 from wordsight.reason.reading.pointing import COLOURS, pointing_clues
 from wordsight.reason.reading.questions import asks_for_all_text, content_words, thing_in
@@ -46,6 +46,12 @@ def shortlist(reading: Reading, models: Models, taught: Mapping[str, float]) -> 
         reading.spans.setdefault(span.value, span)
         reading.clues.setdefault(span.value, clues)
     reading.shortlist = list(reading.spans)[:SHORTLIST]
+    if reading.kind == "text" and spans and not page.is_sparse:  # a name may go on in the next line
+        best = reading.spans[reading.shortlist[0]].pieces[0]
+        longer = [
+            a for a, span in reading.spans.items() if best in span.pieces and len(span.pieces) == 2
+        ]
+        reading.shortlist += [a for a in longer[:2] if a not in reading.shortlist]
     if reading.kind == "number":
         for answer, clues in total_clues(page, item.question).items():
             reading.clues[answer] |= clues
@@ -72,7 +78,7 @@ def add(reading: Reading, span: Span | None, models: Models) -> bool:
         (clues,) = span_clues(
             [span], reading.page, reading.case.item, reading.kind, models.embedder
         )
-        reading.clues[span.value] = clues
+        reading.clues[span.value] = clues | {"fragment": not reading.page.is_sparse}
     reading.shortlist.append(span.value)
     return True
 
@@ -118,6 +124,8 @@ def _note_pointing(reading: Reading) -> None:
     for answer in reading.shortlist:
         clues = pointing_clues(reading.spans[answer], reading.page, question, images)
         clues["all_text"] = asks_for_all_text(question) * len(answer) / longest
+        if reading.kind == "text" and not reading.page.is_sparse:
+            clues |= cut_clues(reading.spans[answer], reading.page)
         reading.clues[answer] |= clues
 
 
@@ -165,14 +173,20 @@ def _llm_request(reading: Reading, llm: LanguageModel) -> Request:
 def _note_llm(reading: Reading, request: Request, completion: Completion, models: Models) -> None:
     scores = _whole_replies(dict(zip(request.options, completion.scores, strict=True)))
     logprobs = {a: scores[o] for a, o in zip(reading.shortlist, request.options, strict=False)}
+    written = set()
     for reply in completion.replies:
         if span := reading.meant_by(reply.text):
             add(reading, span, models)
             logprobs.setdefault(span.value, reply.logprob or 0.0)
-            reading.clues[span.value][f"{LLM}_wrote"] = 1
+            written.add(span.value)
     name = f"{LLM}_sparse" if reading.page.is_sparse and reading.kind == "text" else LLM
-    for answer, logprob in logprobs.items():
-        reading.clues[answer][name] = max(logprob, _LEAST_LOGPROB)
+    for answer in logprobs:
+        # The LLM never reads on past the end of a line, so two lines are as likely as either.
+        pieces = set(reading.spans[answer].pieces)
+        within = [a for a in logprobs if pieces.issuperset(reading.spans[a].pieces)]
+        within = within if len(pieces) == 2 else [answer]
+        reading.clues[answer][name] = max(_LEAST_LOGPROB, *(logprobs[a] for a in within))
+        reading.clues[answer][f"{LLM}_wrote"] = answer in written
     refusal = max(scores[UNANSWERABLE], _LEAST_LOGPROB)
     reading.unanswerable = refusal - math.log(max(1 - math.exp(refusal), 0.01))
 

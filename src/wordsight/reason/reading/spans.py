@@ -20,9 +20,9 @@ _LINES_IN_A_MEME = 6
 _LONGEST_SPAN = 300  # characters
 _WORD = re.compile(r"[^\s:,;]+(?:[:,]\d+\S*)*")
 _AFTER_CAPTION = re.compile(r"(?<!\d):|:(?!\d)")
-_ASIDE = re.compile(r"\s*\([^()]*\d[^()]*\)?$|\s+\S*\d\S*\)$")
+_ASIDE = re.compile(r"\s*\([^()]*\d[^()]*\)?$|\s+\S*\d\S*\)$|(\s+\S*\d{4}\S*)+$")
 _CODE = re.compile(r"\+?\d[\d ()-]{6,}\d|[^\s:,]*\d(?:[^\s:,]|[:,]\d)*")
-_NAME = re.compile(r"(?<=[a-z]{2} )[A-Z][a-z]+(?: [A-Z][a-z]+)*")  # within a sentence
+_NAME = re.compile(r"\b[a-z]+ ([A-Z][a-z]+(?: [A-Z][a-z]+)*)")  # within a sentence
 _EDGES = ' :;,*|="\N{COPYRIGHT SIGN}'
 
 
@@ -153,7 +153,7 @@ class Page:
                 [Piece(cell, start, end)] for start in sorted(starts) for end in sorted(ends)
             )
             yield from ([Piece(cell, *code.span())] for code in _CODE.finditer(cell.text))
-            yield from ([Piece(cell, *name.span())] for name in _NAME.finditer(cell.text))
+            yield from ([Piece(cell, *name.span(1))] for name in _NAME.finditer(cell.text))
         for chain in self.chains:
             whole = [Piece(cell, 0, len(cell.text)) for cell in chain]
             for start in range(len(whole) - 1):
