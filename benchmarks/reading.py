@@ -8,6 +8,7 @@ that is not printed in the photo.
 
 import argparse
 import json
+import os
 import random
 import re
 import statistics
@@ -16,13 +17,15 @@ import time
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import reading_cases as drawn
-from processes import timed
+from processes import stopwatch, timed
 
-from wordsight import Wordsight
+from wordsight import Wordsight, methods
 from wordsight.files.tables.values import canonical
+from wordsight.reason.reading.step import read_answers
 from wordsight.records import Item
 
 RECEIPT_TYPES = {"total": "number", "date": "date", "company": "text"}
@@ -138,6 +141,27 @@ def time_receipts(fields: list[Known]) -> None:
     print(f"from {min(rest):.2f} to {max(rest):.2f} s")
 
 
+def time_ordinary(data: Path) -> None:
+    """The share of the time that goes on reading, for one question about each of 40 photos."""
+    spent = []
+
+    def timed_reading(*arguments) -> None:
+        spent.append(stopwatch(read_answers, *arguments))
+
+    methods.read_answers = timed_reading
+    sight, photos = Wordsight(), sorted(data.glob("photos/*.jpg"))
+    sight.ask(Path(__file__).parents[1] / "examples/cat.jpg", "What does the sign say?")  # loads
+    questions = ["What is this?", "What is happening?", "Where is this?", "Is it sunny?"]
+    files = sorted(data.glob("okvqa/**/*val*questions.json"))
+    of_okvqa = [each["question"] for each in json.loads(files[0].read_bytes())["questions"]]
+    for name, asked in ("Everyday", questions * 10), ("OK-VQA's first", of_okvqa[:40]):
+        with TemporaryDirectory() as os.environ["WORDSIGHT_CACHE"]:
+            spent.clear()
+            items = [Item(image=p, question=q) for p, q in zip(photos, asked, strict=True)]
+            whole = stopwatch(list, Wordsight().run(items))
+        print(f"{name} questions: {sum(spent):.2f} s of {whole:.1f} s")
+
+
 def peer(fields: list[Known]) -> None:
     """The vision model in transformers, which cuts the page into tiles as its makers intend."""
     import torch
@@ -176,6 +200,7 @@ def main() -> None:
     parser.add_argument("--fit", action="store_true", help="write the weights")
     parser.add_argument("--time", type=int, metavar="RECEIPTS")
     parser.add_argument("--peer", type=int, metavar="RECEIPTS")
+    parser.add_argument("--ordinary", action="store_true", help="time questions about photos")
     parser.add_argument("--mistakes", action="store_true", help="list those of the fitting half")
     parser.add_argument("--untyped", action="store_true", help="ask with no type")
     parser.add_argument("--kinds", nargs="+", help="only these, such as total or chart")
@@ -195,6 +220,8 @@ def main() -> None:
     elif options.time:
         run = timed(*sys.argv, "--child")
         print(f"{run.output}Peak memory {run.gigabytes:.2f} GB")
+    elif options.ordinary:
+        time_ordinary(options.data)
     elif options.peer:
         peer(fields_of_receipts(asked, options.peer))
     else:

@@ -51,9 +51,8 @@ def test_the_answer_is_a_span_with_its_box_and_a_guess_does_not_outweigh_it():
 
 
 def test_with_no_type_the_answer_keeps_its_spelling():
-    asking = sight(["69,20", "Maple & Rye"])
-    assert asking.ask(bill(), TOTAL).answer == "69,20"
-    assert asking.ask(bill(), "Who sent this?").answer == "Maple & Rye"
+    assert sight(["69,20"]).ask(bill(), TOTAL).answer == "69,20"
+    assert sight(["maple & rye"]).ask(bill(), "Who sent this?").answer == "Maple & Rye"
 
 
 @pytest.mark.parametrize("kind", ["number", "date", "text"])
@@ -234,7 +233,7 @@ def test_the_sign_of_the_colour_that_was_asked_for_is_read():
 
 
 def test_the_words_of_a_screenshot_reach_the_llm_that_labels_it():
-    asking = sight(["complaint"], ["praise"], matcher=ColourMatcher())
+    asking = sight(["complaint"], ["praise", "complaint"], matcher=ColourMatcher())
     shot = page("Three weeks and still no refund", "Nobody picks up the phone")
     result = asking.classify(shot, ["praise", "complaint"])
     assert result.answer == "complaint"
