@@ -233,8 +233,8 @@ def test_the_sign_of_the_colour_that_was_asked_for_is_read():
 
 
 def test_the_words_of_a_screenshot_reach_the_llm_that_labels_it():
-    asking = sight(["complaint"], ["praise", "complaint"], matcher=ColourMatcher())
+    llm = ScriptedModel(lambda request: {"complaint": 0.9} if "refund" in request.prompt else {})
+    asking = Wordsight(llm=llm, vision=ScriptedModel({"praise": 0.5}), matcher=ColourMatcher())
     shot = page("Three weeks and still no refund", "Nobody picks up the phone")
     result = asking.classify(shot, ["praise", "complaint"])
     assert result.answer == "complaint"
-    assert "still no refund" in result.trace.calls[-1].prompt
