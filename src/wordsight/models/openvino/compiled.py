@@ -107,6 +107,10 @@ class Compiled:
         return np.concatenate([outputs[number] for number in range(len(outputs))])
 
     @cached_property
+    def input_shape(self) -> list[int]:
+        return list(self._model.result().input().shape)
+
+    @cached_property
     def _request(self) -> Any:
         return self._model.result().create_infer_request()
 

@@ -16,9 +16,10 @@ from wordsight.models.openvino.compiled import Compiled, release_freed_memory
 from wordsight.models.openvino.tree import Step, Tree, hiding
 
 # Sizes of the keys and values that are held, which dominate a run's memory after the weights.
-BATCH_BYTES = 300_000_000
+BATCH_BYTES = 330_000_000
 PREFIX_BYTES = 200_000_000
 MAX_BATCH_TOKENS = 6144
+PREFIXES_AT_ONCE = 8  # a graph keeps buffers as large as its largest input needed
 # A group's attention costs the square of its tokens, so a prefix with many prompts gets several.
 GROUP_PROMPTS = 3
 
@@ -102,20 +103,24 @@ class LlamaNetwork(_TextNetwork):
 
     def _prefix_memories(self, prefixes: list[Prefix]) -> dict[Prefix, Floats]:
         found = {prefix: self._prefixes.pop(prefix, self.no_memory) for prefix in prefixes}
-        if new := [prefix for prefix in prefixes if len(found[prefix]) < len(prefix.tokens)]:
-            tokens = np.concatenate([prefix.tokens for prefix in new])
-            embeddings = self.embeddings[tokens]
-            if features := [prefix.features for prefix in new if prefix.features is not None]:
-                embeddings[tokens == self.shape["image_token"]] = np.concatenate(features)
-            decoding = _LlamaDecoding(self, Tree([self.no_memory], [0] * len(new)))
-            lengths = np.full(len(new), len(new[0].tokens))
-            memory = decoding.compute(np.arange(len(new)), lengths, embeddings)
-            for prefix, *layers in zip(new, *(np.split(m, len(new)) for m in memory), strict=True):
-                found[prefix] = np.stack(layers, axis=1)
+        new = [prefix for prefix in prefixes if len(found[prefix]) < len(prefix.tokens)]
+        for start in range(0, len(new), PREFIXES_AT_ONCE):
+            found |= self._computed(new[start : start + PREFIXES_AT_ONCE])
         self._prefixes |= found
         while sum(memory.nbytes for memory in self._prefixes.values()) > PREFIX_BYTES:
             del self._prefixes[next(iter(self._prefixes))]
         return found
+
+    def _computed(self, prefixes: list[Prefix]) -> dict[Prefix, Floats]:
+        tokens, count = np.concatenate([prefix.tokens for prefix in prefixes]), len(prefixes)
+        embeddings = self.embeddings[tokens]
+        if features := [prefix.features for prefix in prefixes if prefix.features is not None]:
+            embeddings[tokens == self.shape["image_token"]] = np.concatenate(features)
+        decoding = _LlamaDecoding(self, Tree([self.no_memory], [0] * count))
+        lengths = np.full(count, len(prefixes[0].tokens))
+        memory = decoding.compute(np.arange(count), lengths, embeddings)
+        by_prefix = zip(prefixes, *(np.split(each, count) for each in memory), strict=True)
+        return {prefix: np.stack(layers, axis=1) for prefix, *layers in by_prefix}
 
 
 class _T5Decoding(_TreeDecoding):

@@ -34,7 +34,7 @@ class OpenVinoRuntime:
 
     @property
     def name(self) -> str:
-        return "openvino glancing" if self.glances else "openvino"
+        return "openvino, glancing" if self.glances else "openvino"
 
     def network(self) -> Network:
         from wordsight.models.openvino.networks import LlamaNetwork, T5Network

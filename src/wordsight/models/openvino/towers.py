@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 from sentencepiece import SentencePieceProcessor
 
 from wordsight.models.hub import Checkpoint
@@ -29,7 +30,9 @@ class SiglipImages:
         are_many = len(pixels) >= _WORTH_STREAMS
         if self._graph is None or (are_many and not self._has_streams):
             self._graph, self._has_streams = Compiled(self._path, streams=are_many), are_many
-        return self._graph.each(image[None] for image in pixels)
+        _, height, width, _ = self._graph.input_shape  # smaller for a glance
+        images = (Image.fromarray(each).resize((width, height)) for each in pixels)
+        return self._graph.each(np.array(image)[None] for image in images)
 
 
 class SiglipTexts:

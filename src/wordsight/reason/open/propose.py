@@ -11,10 +11,12 @@ from wordsight.reason.ranking import VISION
 from wordsight.reason.steps import Context
 
 BEAMS = 8
+BEAMS_AT_LOW_EFFORT = 3  # no LLM will choose among them, so only the best matters
 
 
 def vision_beams(cases: Sequence[Case], context: Context) -> None:
-    propose(cases, context.models, BEAMS)
+    beams = BEAMS_AT_LOW_EFFORT if context.settings.effort == "low" else BEAMS
+    propose(cases, context.models, beams)
 
 
 def propose(cases: Sequence[Case], models: Models, beams: int) -> None:

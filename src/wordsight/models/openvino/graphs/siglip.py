@@ -17,8 +17,8 @@ from wordsight.models.openvino.graphs.layers import (
 )
 from wordsight.models.openvino.library import Node, constant, ops, reshape
 
-# A glance sees this share of each side: it takes half the time.
-GLANCE = 3 / 4
+# A glance sees this share of each side: it takes two fifths of the time.
+GLANCE = 11 / 16
 
 
 def convert_matcher(checkpoint: Checkpoint, folder: Path, arithmetic: Arithmetic) -> None:
@@ -55,20 +55,19 @@ def convert_smolvlm(checkpoint: Checkpoint, folder: Path, arithmetic: Arithmetic
 def _patches(graph: Graph, tower: Weights, checkpoint: Checkpoint, share: float = 1) -> Node:
     """From an image's bytes to the last state of each patch.
 
-    With a `share` under 1, the image is shrunk, and some patches stand in for their neighbours.
+    With a `share` under 1, it takes a smaller image, and some patches stand in for their neighbours.
     """
     config, stem = full_config(checkpoint)["vision_config"], tower.embeddings
     kernel, side = stem.patch_embedding.weight.array(), config["image_size"]
     width, _, patch, _ = kernel.shape
     whole = side // patch
     grid = round(whole * share)
+    side = side if grid == whole else grid * patch
     pixels = graph.input("pixels", [1, side, side, 3], np.uint8)
     if side % patch:
         pixels = ops.slice(pixels, [0, 0], [whole * patch] * 2, [1, 1], [1, 2])
     mean, deviation = checkpoint.pixel_statistics
     x = (ops.convert(pixels, np.float32) - constant(mean)) / constant(deviation)
-    if grid < whole:
-        x = ops.interpolate(x, [grid * patch] * 2, "bilinear_pillow", "sizes", axes=[1, 2])
     x = ops.transpose(reshape(x, grid, patch, grid, patch * 3), [0, 2, 1, 3])
     kernel = kernel.transpose(0, 2, 3, 1).reshape(width, -1)
     x = ops.matmul(reshape(x, 1, grid**2, -1), constant(kernel), False, True)
