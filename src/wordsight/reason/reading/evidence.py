@@ -37,6 +37,11 @@ class Reading:
     doubt: float = 0.0  # the vision model's log-odds that what is asked about is not in the image
     sureness: float = 0.0  # of the vision model, in its own best guess
 
+    @property
+    def is_too_fine(self) -> bool:
+        """On a long page the vision model can make out headings, but no figures."""
+        return self.page.is_long and self.kind != "text"
+
     def scores(self) -> dict[str, dict[str, float]]:
         """By answer, then by scorer. An answer's scores add up to its log-probability."""
         if not self.shortlist:
@@ -64,6 +69,7 @@ class Reading:
         is_open = not questions.must_be_printed(item)
         clues: Clues = {
             "absent": 1,
+            "too_fine": self.is_too_fine,
             "typed_sparse": is_sparse and not is_open,
             "total_unnamed": questions.asks_for_total(item.question) * (1 - mean("named")),
             "pointed": questions.is_about_print(item.question) * mean("pointed"),

@@ -25,8 +25,7 @@ SHORTLIST = 7
 _GUESSES = 3
 _COLOUR_SIDE = 512
 _MOST_DOUBT = 6.0
-_LINES_SEEN = 30  # the vision model cannot make out a page with more
-_CONTEXT_TOKENS = 260
+_CONTEXT_TOKENS = {"number": 260, "text": 260, "date": 100}  # a page has few dates
 _LEAST_LOGPROB = -14.0
 _LEAST_SEEN = 0.001  # below this, the vision model says nothing of a span: it could not see it
 
@@ -87,8 +86,8 @@ def ask_models(readings: Sequence[Reading], models: Models) -> None:
     """Each scores the shortlist, and may point out a span that is not on it."""
     readings = [each for each in readings if each.spans]
     sights = {}
-    if seen := {each: _vision_request(each) for each in readings if VISION in each.scorers}:
-        sights = _ask(models.vision, seen)
+    if seen := [each for each in readings if VISION in each.scorers and not each.is_too_fine]:
+        sights = _ask(models.vision, {each: _vision_request(each) for each in seen})
     for reading, sight in sights.items():
         for guess in sight.replies:
             add(reading, reading.meant_by(guess.text), models)
@@ -155,7 +154,7 @@ def _note_sight(reading: Reading, sight: Completion) -> None:
             support[span.value] += math.exp(guess.logprob or 0)
     for answer, chance in support.items():
         logprob = scored.get(answer, math.log(chance) if chance else _LEAST_LOGPROB)
-        name = f"{VISION}_score" if len(reading.page.cells) <= _LINES_SEEN else f"{VISION}_squint"
+        name = f"{VISION}_squint" if reading.page.is_long else f"{VISION}_score"
         reading.clues[answer][name] = max(logprob, _LEAST_LOGPROB)
         reading.clues[answer][VISION] = math.log1p(chance / _LEAST_SEEN)
 
@@ -164,7 +163,7 @@ def _llm_request(reading: Reading, llm: LanguageModel) -> Request:
     question = flatten(reading.case.item.question)
     # As Flan was taught SQuAD 2.0 (Wei et al., 2022).
     task = f'Answer this question, if possible (if impossible, reply "{UNANSWERABLE}"): {question}'
-    room = min(_CONTEXT_TOKENS, llm.prompt_limit - llm.count_tokens(task) - 8)
+    room = min(_CONTEXT_TOKENS[reading.kind], llm.prompt_limit - llm.count_tokens(task) - 8)
     prompt = f"{' ; '.join(map(_quiet, excerpt(reading, llm, room)))}\n\n{task}"
     request = Request(prompt, int(reading.kind == "text"), (*_options(reading), UNANSWERABLE))
     return replace(request, spare_tokens=SPARE_TOKENS)

@@ -16,6 +16,7 @@ from wordsight.records import AnswerType, DateOrder, Quote
 LEAST_LIKENESS = 0.7  # of a model's reply to the span that it is taken to mean
 _LINES_IN_A_PHRASE = 3
 _FEW_LINES = 12
+_ROWS_SEEN = 20
 _LINES_IN_A_MEME = 6
 _LONGEST_SPAN = 300  # characters
 _WORD = re.compile(r"[^\s:,;]+(?:[:,]\d+\S*)*")
@@ -82,6 +83,10 @@ class Page:
     def is_sparse(self) -> bool:
         """As a sign or a street is: no line heads the others, and they make no prose."""
         return len(self.cells) < _FEW_LINES
+
+    @property
+    def is_long(self) -> bool:
+        return len(self.rows) > _ROWS_SEEN
 
     @cached_property
     def characters(self) -> int:

@@ -122,16 +122,23 @@ def _choose(reading: Reading, lesson: Lesson) -> None:
     if is_typed or is_read or ranked[0].text != NOT_THERE:
         kept = [each for each in ranked if each.text or is_typed][:_CANDIDATES]
         case.candidates = [_as_legible(each, reading) for each in kept]
-        if reading.spans:
-            of_spans = replace(case, proposals=case.proposals[:-1])
-            case.opinions += [
-                opinion_of(of_spans, each, 1.0) for each in scorers if each != PRESENCE
-            ]
-        else:
-            reason = f"no {reading.kind} was found in the image"
-            case.opinions += [Opinion(scorer, skipped=reason) for scorer in (VISION, LLM)]
+        case.opinions += _opinions(reading, scorers)
         case.neighbours = [each.record for each in lesson.usable_for(case.item)[-_EXAMPLES_NOTED:]]
     case.proposals = []
+
+
+def _opinions(reading: Reading, scorers: Sequence[str]) -> list[Opinion]:
+    if not reading.spans:
+        reason = f"no {reading.kind} was found in the image"
+        return [Opinion(scorer, skipped=reason) for scorer in (VISION, LLM)]
+    of_spans = replace(reading.case, proposals=reading.case.proposals[:-1])
+    return [
+        Opinion(VISION, skipped="the figures are too small for it to read")
+        if scorer == VISION and reading.is_too_fine
+        else opinion_of(of_spans, scorer, 1.0)
+        for scorer in scorers
+        if scorer != PRESENCE
+    ]
 
 
 def _as_legible(candidate: Candidate, reading: Reading) -> Candidate:
