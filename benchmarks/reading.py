@@ -181,9 +181,9 @@ def peer(fields: list[Known]) -> None:
         pixels = inputs.pop("pixel_values").bfloat16(), inputs.pop("pixel_attention_mask")
         with torch.inference_mode():
             if case.item.image not in features:  # encoded once for its three questions
-                features[case.item.image] = model.get_image_features(*pixels).pooler_output
-            seen = features[case.item.image]
-            tokens = model.generate(**inputs, image_hidden_states=seen, max_new_tokens=24)
+                features[case.item.image] = model.get_image_features(*pixels)
+            seen = {"image": features[case.item.image]}
+            tokens = model.generate(**inputs, mm_encoder_outputs=seen, max_new_tokens=24)
         reply = processor.decode(tokens[0, inputs.input_ids.shape[1] :], skip_special_tokens=True)
         answer = canonical(reply.strip().rstrip("."), case.item.answer_type)
         marks[case.kind].append(is_right(case, answer))
@@ -224,6 +224,8 @@ def main() -> None:
         time_ordinary(options.data)
     elif options.peer:
         peer(fields_of_receipts(asked, options.peer))
+        print("wordsight, on the same receipts:")
+        report(fields_of_receipts(asked, options.peer), options.effort, mistakes=False)
     else:
         report(asked, options.effort, options.mistakes)
 

@@ -138,7 +138,9 @@ def _options(reading: Reading) -> tuple[str, ...]:
 
 
 def _vision_request(reading: Reading) -> Request:
-    return vision_request(reading.case, vision_prompt(reading.case), _GUESSES, _options(reading))
+    """Its scores for the lines of a long page take long, and say nothing."""
+    options = () if reading.page.is_long else _options(reading)
+    return vision_request(reading.case, vision_prompt(reading.case), _GUESSES, options)
 
 
 def _note_sight(reading: Reading, sight: Completion) -> None:
@@ -154,8 +156,7 @@ def _note_sight(reading: Reading, sight: Completion) -> None:
             support[span.value] += math.exp(guess.logprob or 0)
     for answer, chance in support.items():
         logprob = scored.get(answer, math.log(chance) if chance else _LEAST_LOGPROB)
-        name = f"{VISION}_squint" if reading.page.is_long else f"{VISION}_score"
-        reading.clues[answer][name] = max(logprob, _LEAST_LOGPROB)
+        reading.clues[answer][f"{VISION}_score"] = max(logprob, _LEAST_LOGPROB) if scored else 0
         reading.clues[answer][VISION] = math.log1p(chance / _LEAST_SEEN)
 
 
