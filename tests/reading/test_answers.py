@@ -68,6 +68,11 @@ def test_text_that_does_not_answer_the_question_gives_null():
     assert (result.status, result.answer, result.trace.span) == ("ok", None, None)
 
 
+def test_a_full_page_with_no_date_is_flagged_since_one_may_have_been_misread():
+    result = sight().ask(page(*["Bread|2,50"] * 5, "Date|20/03/201"), WHEN, type="date")
+    assert (result.answer, result.needs_review) == (None, True)
+
+
 def test_a_guess_at_print_that_was_not_read_is_flagged():
     result = sight(["stop"], ["stop"]).ask(Image.linear_gradient("L"), "What does the sign say?")
     assert (result.answer, result.needs_review) == ("stop", True)

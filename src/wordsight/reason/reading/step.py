@@ -24,6 +24,8 @@ from wordsight.records import NOT_THERE, Candidate, Item, Observation, Opinion
 _CANDIDATES = 5
 _EXAMPLES_NOTED = 3
 _COULD_SEE = 0.4
+# The chance that the answer is not there, when no value of its type was read.
+_NONE_IN_PHOTO, _NONE_ON_PAGE = 0.95, 0.4
 _PAGE_LINES = 4  # with as many, the text may help the LLM with any question
 
 
@@ -142,7 +144,11 @@ def _opinions(reading: Reading, scorers: Sequence[str]) -> list[Opinion]:
 
 
 def _as_legible(candidate: Candidate, reading: Reading) -> Candidate:
-    """The right span may have been misread."""
+    """The right span may have been misread, even so badly that it was not found."""
+    if not reading.spans:
+        return replace(
+            candidate, confidence=_NONE_IN_PHOTO if reading.page.is_sparse else _NONE_ON_PAGE
+        )
     span = reading.spans.get(candidate.text)
     legibility = span.legibility if span else 1.0
     return replace(candidate, confidence=(candidate.confidence or 0) * legibility)
