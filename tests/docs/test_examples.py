@@ -65,7 +65,8 @@ def shared_cache(tmp_path_factory):
 
 @pytest.fixture
 def reader(tmp_path, shared_cache):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    for folder in "examples", "docs/images":
+        shutil.copytree(ROOT / folder, tmp_path / folder)
     imported_from = [str(Path(__file__).with_name("small_models")), os.getenv("PYTHONPATH")]
     environment = os.environ | {
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
