@@ -1,5 +1,6 @@
 """The back ends on real small models, against transformers' own forward pass."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -10,13 +11,12 @@ import transformers
 from PIL import Image, ImageDraw, ImageFont
 
 from wordsight.files.images import identify
+from wordsight.models.cached import complete_cached
 from wordsight.models.hub import find_checkpoint
-from wordsight.models.loading import Models
 from wordsight.models.local.model import LocalModel
 from wordsight.models.openvino.runtime import OpenVinoRuntime
 from wordsight.models.protocols import Request
 from wordsight.models.pytorch.runtime import PyTorchRuntime
-from wordsight.settings import Settings
 
 T5 = "google/flan-t5-small"
 CHAT = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -165,14 +165,16 @@ def test_a_glance_sees_what_and_where_and_is_cached_apart():
     photo = Image.new("RGB", (600, 600), "white")
     photo.paste(Image.open(CAT).resize((600, 300)))
     picture = identify(photo)
-    glancing = Models(Settings(vision=VISION, effort="low", device="cpu")).vision
-    full, quick = (m._features.of([picture])[picture] for m in (local(VISION, "int8"), glancing))
+    model = local(VISION, "int8")
+    full, quick = (each.of([picture])[picture] for each in (model._features, model._glances))
     assert not np.array_equal(full, quick)
     # Each token is more like the full look's at its own place than at the transposed place.
     transposed = full.reshape(8, 8, -1).swapaxes(0, 1).reshape(64, -1)
     assert np.abs(quick - full).mean() < 0.9 * np.abs(quick - transposed).mean()
     request = Request("What animal is this? Give a very brief answer.", 1, pictures=(picture,))
-    assert "cat" in glancing.complete([request])[0].replies[0].text.lower()
+    looked, glanced = complete_cached(model, [request, replace(request, glance=True)])
+    assert "cat" in glanced.replies[0].text.lower()
+    assert glanced != looked
 
 
 def test_an_image_is_encoded_once_across_questions_and_runs(monkeypatch):

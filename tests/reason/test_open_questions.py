@@ -110,6 +110,12 @@ def test_an_answer_that_no_llm_could_better_costs_one_call(seen, effort):
     assert result.trace.opinions[-1].skipped
 
 
+def test_low_effort_glances_unless_the_question_is_a_count_or_a_yes_or_no():
+    sight = Wordsight(vision=eyes(SEEN), effort="low")
+    list(sight.run([{"image": PHOTO}], ["What is it?", "Is it on?", "How many are on?"]))
+    assert [each.glance for each in sight.models.vision.requests] == [True, False, False]
+
+
 def test_skipped_words_are_fetched_for_someone_who_looks(tmp_path):
     PHOTO.save(path := tmp_path / "photo.png")
     sight = Wordsight(vision=eyes({"Drying.": 0.9}), llm=ScriptedModel())

@@ -63,7 +63,8 @@ def embed_cached(model: Embedder, texts: Sequence[str]) -> NDArray[np.float32]:
 def _key(identity: str, request: Request) -> str:
     pictures = [picture.sha256 for picture in request.pictures]
     wanted = (request.replies, request.options, request.max_tokens, request.reply_start)
-    return cache_key(identity, request.prompt, pictures, wanted, request.spare_tokens, request.raw)
+    manner = (request.spare_tokens, request.raw, request.glance)
+    return cache_key(identity, request.prompt, pictures, wanted, manner)
 
 
 def _to_json(completion: Completion) -> bytes:

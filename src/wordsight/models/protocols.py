@@ -30,6 +30,7 @@ class Request:
     pictures: tuple[Picture, ...] = ()  # only ever set for a vision model
     spare_tokens: int = 0  # more, for a reply that the model is sure of, such as a sign's text
     raw: bool = False  # skip any chat template; only for a model that has `continues_text`
+    glance: bool = False  # the pictures may be seen at a lower resolution, for speed
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -94,16 +94,19 @@ class LocalModel:
         prompts = [prompt + start for prompt, start in zip(prompts, starts, strict=True)]
         if not words.frame.picture:
             return share_prefixes(prompts)
-        features = self._features.of(p for request in requests for p in request.pictures)
+        features = {
+            glance: source.of(p for r in requests if r.glance == glance for p in r.pictures)
+            for glance, source in ((False, self._features), (True, self._glances))
+        }
         split: list[Prompt | RowError] = []
         for request, tokens in zip(requests, prompts, strict=True):
-            found = [features[picture] for picture in request.pictures]
+            found = [features[request.glance][picture] for picture in request.pictures]
             seen = [each for each in found if not isinstance(each, RowError)]
             if failures := [each for each in found if isinstance(each, RowError)]:
                 split.append(failures[0])
                 continue
             cut = len(words.frame.before) + len(words.frame.picture) * len(seen)
-            hashes = tuple(picture.sha256 for picture in request.pictures)
+            hashes = tuple(each.sha256 + " glance" * request.glance for each in request.pictures)
             rows = np.concatenate(seen) if seen else None
             split.append(Prompt(Prefix(tokens[:cut], hashes, rows), tokens[cut:]))
         return split
@@ -124,8 +127,16 @@ class LocalModel:
 
     @cached_property
     def _features(self) -> Features:
-        side = full_config(self._checkpoint)["vision_config"]["image_size"]
-        return Features(self.identity, side, cache(self._runtime.image_encoder))
+        return Features(self.identity, self._side, cache(self._runtime.image_encoder))
+
+    @cached_property
+    def _glances(self) -> Features:
+        encoder = cache(partial(self._runtime.image_encoder, glance=True))
+        return Features(f"{self.identity} glance", self._side, encoder)
+
+    @property
+    def _side(self) -> int:
+        return int(full_config(self._checkpoint)["vision_config"]["image_size"])
 
 
 def local_llm(name: str, settings: Settings) -> LocalModel:

@@ -29,7 +29,7 @@ class Runtime(Protocol):
 
     def network(self) -> Network: ...
 
-    def image_encoder(self) -> ImageEncoder: ...
+    def image_encoder(self, glance: bool = False) -> ImageEncoder: ...
 
     def text_encoder(self) -> TextEncoder: ...
 
@@ -43,9 +43,7 @@ def choose_runtime(checkpoint: Checkpoint, settings: Settings, job: Job) -> Runt
         settings = settings.model_copy(update={"precision": "fp32"})
     device = choose_device(settings.device)
     if device == "cpu" and settings.precision != "bf16" and is_tuned(checkpoint, job):
-        precision = "fp32" if settings.precision == "fp32" else "int8"
-        glances = settings.effort == "low" and checkpoint.writes_about_images
-        return OpenVinoRuntime(checkpoint, precision, glances)
+        return OpenVinoRuntime(checkpoint, "fp32" if settings.precision == "fp32" else "int8")
     in_bf16 = " in bf16" if settings.precision == "bf16" else ""
     need_pytorch(checkpoint.name + in_bf16)
     from wordsight.models.pytorch.runtime import PyTorchRuntime

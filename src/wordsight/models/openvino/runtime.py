@@ -30,11 +30,7 @@ def compiled_once(checkpoint: Checkpoint, precision: str, make: Callable[[Path],
 class OpenVinoRuntime:
     checkpoint: Checkpoint
     precision: str
-    glances: bool = False  # a vision model sees images at a lower resolution
-
-    @property
-    def name(self) -> str:
-        return "openvino, glancing" if self.glances else "openvino"
+    name = "openvino"
 
     def network(self) -> Network:
         from wordsight.models.openvino.networks import LlamaNetwork, T5Network
@@ -42,10 +38,10 @@ class OpenVinoRuntime:
         is_t5 = self.checkpoint.model_type == "t5"
         return (T5Network if is_t5 else LlamaNetwork)(self._folder)
 
-    def image_encoder(self) -> ImageEncoder:
+    def image_encoder(self, glance: bool = False) -> ImageEncoder:
         from wordsight.models.openvino.towers import SiglipImages
 
-        return SiglipImages(self._folder, "glance" if self.glances else "images")
+        return SiglipImages(self._folder, "glance" if glance else "images")
 
     def text_encoder(self) -> TextEncoder:
         from wordsight.models.openvino.networks import BertEncoder

@@ -21,7 +21,7 @@ class PyTorchRuntime:
         kind = EncoderDecoder if self.model.config.is_encoder_decoder else DecoderOnly
         return kind(self.model)
 
-    def image_encoder(self) -> ImageEncoder:
+    def image_encoder(self, glance: bool = False) -> ImageEncoder:
         from wordsight.models.pytorch.encoders import PixelEncoder
 
         inner = self.model.model

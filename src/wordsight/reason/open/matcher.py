@@ -18,6 +18,7 @@ def score_by_matcher(cases: Sequence[Case], models: Models) -> None:
         embedded = embed_cached(models.matcher, list(map(PHRASING.format, answers)))
         row = {answer: n for n, answer in enumerate(answers)}
         for case in live(cases):
+            assert case.vector is not None
             cosines = embedded[[row[each.text] for each in case.proposals]] @ case.vector
             logprobs = log_softmax(models.matcher.logits(cosines)[None].astype(float))[0]
             for proposal, logprob in zip(case.proposals, logprobs.tolist(), strict=True):

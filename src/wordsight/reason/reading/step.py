@@ -6,7 +6,8 @@ from functools import partial
 
 from wordsight.cases import Case, Proposal, live, unsettled
 from wordsight.observe.ocr import note_rows
-from wordsight.observe.views import given_words, views
+from wordsight.observe.views import views
+from wordsight.observe.words import note_given_words
 from wordsight.reason.answers import is_struck
 from wordsight.reason.calibration.lesson import Lesson
 from wordsight.reason.examples.by_task import plain_question
@@ -19,7 +20,7 @@ from wordsight.reason.reading.pages import pages_of, worth_reading
 from wordsight.reason.reading.server import ask_server
 from wordsight.reason.reading.typed import warn_of_order
 from wordsight.reason.steps import Context, put_into_words
-from wordsight.records import NOT_THERE, Candidate, Item, Observation, Opinion
+from wordsight.records import NOT_THERE, Candidate, Item, Opinion
 
 _CANDIDATES = 5
 _EXAMPLES_NOTED = 3
@@ -157,8 +158,7 @@ def _as_legible(candidate: Candidate, reading: Reading) -> Candidate:
 def _settle(reading: Reading, context: Context) -> None:
     case, best = reading.case, reading.case.candidates[0]
     if not case.observations:
-        for side, words in given_words(case).items():
-            case.observations.append(Observation("description", words, image=side))
+        note_given_words(case)
     _note_text(reading, context)
     if span := reading.spans.get(best.text):
         case.span = span.quote()

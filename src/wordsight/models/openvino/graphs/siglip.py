@@ -55,7 +55,7 @@ def convert_smolvlm(checkpoint: Checkpoint, folder: Path, arithmetic: Arithmetic
 def _patches(graph: Graph, tower: Weights, checkpoint: Checkpoint, share: float = 1) -> Node:
     """From an image's bytes to the last state of each patch.
 
-    With a `share` under 1, it takes a smaller image, and some patches stand in for their neighbours.
+    With a `share` under 1, the image is smaller, and some patches stand in for their neighbours.
     """
     config, stem = full_config(checkpoint)["vision_config"], tower.embeddings
     kernel, side = stem.patch_embedding.weight.array(), config["image_size"]
