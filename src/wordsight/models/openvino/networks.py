@@ -16,7 +16,7 @@ from wordsight.models.openvino.compiled import Compiled, release_freed_memory
 from wordsight.models.openvino.tree import Step, Tree, hiding
 
 # Sizes of the keys and values that are held, which dominate a run's memory after the weights.
-BATCH_BYTES = 330_000_000
+BATCH_BYTES = 180_000_000
 PREFIX_BYTES = 200_000_000
 MAX_BATCH_TOKENS = 6144
 PREFIXES_AT_ONCE = 8  # a graph keeps buffers as large as its largest input needed
