@@ -13,7 +13,7 @@ from wordsight.models.local.decoding import Floats, ImageEncoder
 from wordsight.models.local.embedding import unit_length
 from wordsight.models.local.runtimes import Runtime
 from wordsight.models.local.vocabulary import encodable
-from wordsight.models.local.weights import read_weights
+from wordsight.models.weights import read_weights
 
 _MATCHER_TYPES = ("siglip", "clip")
 _USUAL_SIDE = 224

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordsight.models.hub import Checkpoint
-from wordsight.models.local.weights import Weights, floats, read_weights
 from wordsight.models.openvino.architectures import Config, full_config
 from wordsight.models.openvino.graphs.llama import Llama
 from wordsight.models.openvino.graphs.t5 import T5
+from wordsight.models.weights import Weights, floats, read_weights
 
 Array: TypeAlias = NDArray[Any]  # a row for each token
 

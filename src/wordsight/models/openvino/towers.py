@@ -10,8 +10,8 @@ from sentencepiece import SentencePieceProcessor
 
 from wordsight.models.hub import Checkpoint
 from wordsight.models.local.decoding import Floats
-from wordsight.models.local.weights import floats, read_weights
 from wordsight.models.openvino.compiled import Compiled
+from wordsight.models.weights import floats, read_weights
 
 _WORTH_STREAMS = 4  # images
 

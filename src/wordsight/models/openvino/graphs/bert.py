@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 
 from wordsight.models.hub import Checkpoint
-from wordsight.models.local.weights import read_weights
 from wordsight.models.openvino.architectures import full_config
 from wordsight.models.openvino.graphs.layers import (
     Arithmetic,
@@ -16,6 +15,7 @@ from wordsight.models.openvino.graphs.layers import (
     split_heads,
 )
 from wordsight.models.openvino.library import constant, ops
+from wordsight.models.weights import read_weights
 
 
 def convert(checkpoint: Checkpoint, folder: Path, arithmetic: Arithmetic) -> None:

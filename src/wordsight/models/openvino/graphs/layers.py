@@ -5,10 +5,10 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from wordsight.models.local.weights import Weights
 from wordsight.models.openvino.compiled import cpu_has_bf16, save_compiled
 from wordsight.models.openvino.graphs import int8
 from wordsight.models.openvino.library import Node, constant, ops, ov, reshape
+from wordsight.models.weights import Weights
 
 # The first three keep the weights in int8, and go from the fastest to the plainest.
 Arithmetic: TypeAlias = Literal["rotated", "grouped", "weights-only", "fp32"]

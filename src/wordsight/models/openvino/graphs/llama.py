@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from wordsight.models.hub import Checkpoint
-from wordsight.models.local.weights import Weights, read_weights
 from wordsight.models.openvino.architectures import full_config
 from wordsight.models.openvino.graphs.layers import Arithmetic, Graph, TreeAttention, rms_norm
 from wordsight.models.openvino.library import Node, ops, reshape
+from wordsight.models.weights import Weights, read_weights
 
 
 class Llama:

@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 
 from wordsight.models.hub import Checkpoint
-from wordsight.models.local.weights import Weights, read_weights
 from wordsight.models.openvino.architectures import Config, full_config
 from wordsight.models.openvino.graphs import llama
 from wordsight.models.openvino.graphs.layers import (
@@ -16,6 +15,7 @@ from wordsight.models.openvino.graphs.layers import (
     split_heads,
 )
 from wordsight.models.openvino.library import Node, constant, ops, reshape
+from wordsight.models.weights import Weights, read_weights
 
 # A glance sees this share of each side: it takes two fifths of the time.
 GLANCE = 11 / 16

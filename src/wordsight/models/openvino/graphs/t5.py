@@ -7,7 +7,6 @@ import numpy as np
 
 from wordsight.models.hub import Checkpoint
 from wordsight.models.local.decoding import Floats
-from wordsight.models.local.weights import Weights, read_weights
 from wordsight.models.openvino.architectures import full_config
 from wordsight.models.openvino.graphs.layers import (
     Arithmetic,
@@ -19,6 +18,7 @@ from wordsight.models.openvino.graphs.layers import (
     split_heads,
 )
 from wordsight.models.openvino.library import Node, constant, ops
+from wordsight.models.weights import Weights, read_weights
 
 
 class T5:
