@@ -73,7 +73,7 @@ def test_a_captioner_cannot_answer_directly(tiny, red, choices):
 def test_a_model_in_the_wrong_place_is_named(tiny, red, options, message):
     options = {name: tiny.get(value, value) for name, value in options.items()}
     with pytest.raises(UsageError, match=message):
-        sight(**{"vision": ScriptedModel()} | options).ask(red, "What is it?")
+        sight(**{"vision": ScriptedModel()} | options).ask(red, "What is it?", text="Read me.")
 
 
 def test_a_chat_model_scores_and_replies_as_transformers_does(tiny, red, blue):
