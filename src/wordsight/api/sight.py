@@ -72,7 +72,7 @@ class Wordsight(FileCalls):
 
     def explain(self, result: Result, *images: ImageSource) -> Result:
         """The result with any words that its answer did without. Give images that have no path."""
-        return with_words(result, self.engine.describing(reads_text=False), images)
+        return with_words(result, self.engine, images)
 
     def describe_all(self, rows: AnyRows, **options: Unpack[RunOptions]) -> Job:
         return self._job(plans.describe(self.engine, rows, table_options(options)), options)
@@ -174,9 +174,7 @@ class Wordsight(FileCalls):
         (result,) = plan.work([item])
         if self.settings.effort == "low":
             return result
-        return with_words(
-            result, self.engine.describing(reads_text=False), [*images_to_see(item).values()]
-        )
+        return self.explain(result, *images_to_see(item).values())
 
 
 def _variables(codebook: Codebook) -> Sequence[Variable]:

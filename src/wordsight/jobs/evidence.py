@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from wordsight.jobs.engine import Engine
 from wordsight.reason.ranking import LLM
 from wordsight.records import ImageSource, Item, Result
-from wordsight.runs.windows import Work
 
 
 def lacks_words(result: Result) -> bool:
@@ -14,17 +14,17 @@ def lacks_words(result: Result) -> bool:
     return is_skipped and not result.trace.observations
 
 
-def with_words(result: Result, describe: Work, images: Sequence[ImageSource] = ()) -> Result:
+def with_words(result: Result, engine: Engine, images: Sequence[ImageSource] = ()) -> Result:
     """The answer stays as it is. `images` stand in for those that have no path."""
     trace = result.trace
     if trace.variables:
-        parts = {name: with_words(each, describe, images) for name, each in trace.variables.items()}
+        parts = {name: with_words(each, engine, images) for name, each in trace.variables.items()}
         return replace(result, trace=replace(trace, variables=parts))
     sources = images or [Path(each.path) for each in trace.images if each.path]
     if not (lacks_words(result) and sources):
         return result
     left, right, *_ = *sources, None
-    (seen,) = describe([Item(result.id, left, right)])
+    (seen,) = engine.describing(reads_text=False)([Item(result.id, left, right)])
     if [each.sha256 for each in seen.trace.images] != [each.sha256 for each in trace.images]:
         return result  # the file has gone or changed
     calls = trace.calls + seen.trace.calls

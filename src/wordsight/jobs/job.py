@@ -72,7 +72,7 @@ class Job(Iterator[Result]):
         return rows
 
     def explain(self, result: Result) -> Result:
-        return with_words(result, self._engine.describing(reads_text=False))
+        return with_words(result, self._engine)
 
     def closing_line(self) -> str:
         verb = "described" if self._plan.task == "describe" else "answered"

@@ -52,7 +52,7 @@ def tag_each(labels: ClosedSet, seen: Sequence[View], models: Models) -> dict[Vi
 
 def _by_matcher(labels: ClosedSet, seen: Sequence[View], models: Models) -> dict[View, Tag]:
     matcher, names = models.matcher, list(labels.sentences)
-    texts = np.array(embed_cached(matcher, [*labels.sentences.values(), *labels.rivals]))
+    texts = embed_cached(matcher, [*labels.sentences.values(), *labels.rivals])
     vectors, tags = image_vectors(matcher, (view.picture for view in seen)), {}
     for view in seen:
         if isinstance(vector := vectors[view.picture], RowError):
